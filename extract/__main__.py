@@ -1,0 +1,3 @@
+from extract.command import main
+
+raise SystemExit(main())

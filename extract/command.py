@@ -1,0 +1,67 @@
+"""python -m extract"""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from shared.console import DEFAULT_STORE, add_listings_option, add_role_options, run_command, say
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m extract",
+        description="Embed listings' photos and text into a store.",
+        allow_abbrev=False,
+    )
+    option = parser.add_argument
+    option("images", nargs="?", type=Path, help="the photo folder (default: those the store knows, else images/)")
+    add_listings_option(parser, "listings tables (default: the one inside or beside the photo folder)")
+    option("--store", type=Path, default=DEFAULT_STORE, help="default: %(default)s")
+    add_role_options(parser)
+    option(
+        "--device",
+        choices=["auto", "cuda", "cpu"],
+        default="auto",
+        help="without a usable GPU, the CPU is used",
+    )
+    option("--require-gpu", action="store_true", help="refuse to run without a usable GPU")
+    option(
+        "--encoders",
+        type=lambda text: [name.strip() for name in text.split(",") if name.strip()],
+        metavar="NAME,...",
+        help="of resnet50, convnext, clip, deberta and minilm (default: all), or a hub id, a folder or NAME=FOLDER",
+    )
+    option(
+        "--precision",
+        choices=["auto", "fp32"],
+        default="auto",
+        help="auto is half precision where it is faster",
+    )
+    option("--prune", action="store_true", help="remove what has left the photo folder and the tables")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    listings = options.listings or []
+    if options.images is None and len(listings) > 1 and listings[-1].is_dir():  # --listings a.csv images/
+        options.images = listings.pop()
+
+    def work() -> None:
+        from extract.job import extract
+
+        summary = extract(
+            options.images,
+            listings=listings,
+            store=options.store,
+            roles=dict(options.role) | ({options.id: "id"} if options.id else {}),
+            encoders=options.encoders,
+            device=options.device,
+            require_gpu=options.require_gpu,
+            precision=options.precision,
+            prune=options.prune,
+            say=say,
+        )
+        say("\n".join(summary.lines()))
+
+    return run_command(work)

@@ -1,0 +1,26 @@
+"""Small facts kept between runs in the user's cache folder. Losing them costs only time."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from shared.atomic import replacing
+
+
+def _path(key: str) -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "homeworth"
+    return Path(os.environ.get("HOMEWORTH_CACHE") or default) / hashlib.sha256(os.fsencode(key)).hexdigest()[:32]
+
+
+def recall(key: str) -> str | None:
+    with suppress(OSError):
+        return _path(key).read_text(encoding="utf-8")
+    return None
+
+
+def remember(key: str, fact: str) -> None:
+    with suppress(OSError):
+        _path(key).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(_path(key)) as draft:
+            draft.write_text(fact, encoding="utf-8")

@@ -1,0 +1,79 @@
+"""What every library's model is turned into: a tower for photos, a tower for texts, or both."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+Forward = Callable[..., torch.Tensor]
+
+
+class Network(torch.nn.Module):
+    """A library's model with the function that gets vectors from it."""
+
+    def __init__(self, model: torch.nn.Module, run: Forward) -> None:
+        super().__init__()
+        self.model = model.eval().requires_grad_(False)
+        self.run = run
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        return self.run(self.model, *inputs)
+
+
+class PhotoNetwork(Network):
+    """Takes uint8 pixels, a quarter of the bytes of floats, and normalises them on the model's device."""
+
+    def __init__(self, model: torch.nn.Module, run: Forward, mean: Sequence[float], std: Sequence[float]) -> None:
+        super().__init__(model, run)
+        self.register_buffer("mean", 255 * torch.tensor(mean, dtype=torch.float32))
+        self.register_buffer("std", 255 * torch.tensor(std, dtype=torch.float32))
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        dtype = next(self.model.parameters()).dtype
+        pixels = ((inputs[0] - self.mean) / self.std).to(dtype)
+        return self.run(self.model, pixels.permute(0, 3, 1, 2))  # which is channels-last as it stands
+
+
+@dataclass(frozen=True)
+class PhotoTower:
+    network: Network
+    view: Callable[[Image.Image], np.ndarray]
+    """The library's own resize and crop, giving height x width x 3 bytes."""
+    side: int
+    """About how many pixels the view wants on a photo's shorter side."""
+
+
+@dataclass(frozen=True)
+class TextTower:
+    network: Network
+    """Takes token ids and a mask of the real ones."""
+    tokenize: Callable[[list[str]], list[list[int]]]
+    padding_id: int
+
+
+@dataclass(frozen=True)
+class Towers:
+    photos: PhotoTower | None = None
+    texts: TextTower | None = None
+
+
+def tower_from_transform(model: torch.nn.Module, transform: Any) -> PhotoTower:
+    """Split a torchvision `Compose` at its ToTensor: geometry stays on pictures, the rest goes to the device."""
+    steps = transform.transforms
+    geometry = steps[: next(at for at, step in enumerate(steps) if "ToTensor" in type(step).__name__)]
+
+    def view(image: Image.Image) -> np.ndarray:
+        for step in geometry:
+            image = step(image)
+        return np.asarray(image)
+
+    normalize = steps[-1]
+    network = PhotoNetwork(model, _call, np.ravel(normalize.mean).tolist(), np.ravel(normalize.std).tolist())
+    return PhotoTower(network, view, int(np.max(geometry[0].size)))
+
+
+def _call(model: torch.nn.Module, pixels: torch.Tensor) -> torch.Tensor:
+    return model(pixels)

@@ -1,0 +1,123 @@
+"""The photos in a folder, and the listing that each belongs to."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from extract.decoding import is_photo_file
+
+_PHOTO_SUFFIXES = "jpg|jpeg|jfif|png|webp|avif|heic|heif|tif|tiff|bmp|gif|mpo"
+_PHOTO_NAME = re.compile(rf"\.(?:{_PHOTO_SUFFIXES})$", re.IGNORECASE)
+_SIDECAR_NAME = re.compile(r"\.(?:json|txt|xml|xmp|csv|db|ini|h5|npy)$", re.IGNORECASE)
+_NAMES_IN_CELL = re.compile(rf"""[^\s,;|\['"][^,;|"]*?\.(?:{_PHOTO_SUFFIXES})\b""", re.IGNORECASE)
+_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
+_AFTER_ID = re.compile(r"[_\- (]|\.(?!\d)")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoFile:
+    name: str
+    """Its path below the photo folder, with forward slashes."""
+    size: int
+    mtime_ns: int
+    problem: str = ""
+
+
+def scan(folder: Path) -> list[PhotoFile]:
+    return sorted(_scan(str(folder), "", frozenset()), key=lambda photo: photo.name)
+
+
+def _scan(folder: str, prefix: str, above: frozenset[str]) -> Iterator[PhotoFile]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back to a parent
+        return
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if re.match(r"\.(?!\.)", entry.name) or entry.name in _SYSTEM_FOLDERS:
+                continue
+            name = prefix + entry.name
+            printable = name.encode(errors="backslashreplace").decode()
+            try:
+                if entry.is_dir():
+                    yield from _scan(entry.path, f"{name}/", above | {real})
+                elif _PHOTO_NAME.search(name) or (
+                    entry.is_file() and not _SIDECAR_NAME.search(name) and is_photo_file(entry.path)
+                ):
+                    status = entry.stat()
+                    problem = "" if entry.is_file() else "not a regular file"
+                    problem = problem if printable == name else "its name is not valid Unicode; rename it"
+                    yield PhotoFile(printable, status.st_size, status.st_mtime_ns, problem)
+            except OSError as error:
+                yield PhotoFile(printable, -1, -1, error.strerror or "could not be opened")
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _stem(name: str) -> str:
+    return _PHOTO_NAME.sub("", name.rpartition("/")[2])
+
+
+def apparent_id(name: str) -> str:
+    """The id that a photo's name suggests when no table says which ids exist."""
+    *folders, _ = name.split("/")
+    if folders:
+        return folders[-1]
+    stem = _stem(name)
+    if uuid := _UUID.match(stem):
+        return uuid[0]
+    return stem.partition("_")[0] if "_" in stem else stem.rpartition("-")[0] or stem
+
+
+def match_by_name(names: Sequence[str], ids: Iterable[str]) -> dict[str, str]:
+    """Each photo's listing: the innermost folder named as an id, else the longest id that starts its name."""
+    exact = set(ids) - {""}
+    folded = {_folded(id_): id_ for id_ in sorted(exact)}
+
+    def listing(text: str) -> str | None:
+        return text if text in exact else folded.get(_folded(text))
+
+    owners: dict[str, str | None] = {}
+    parents_of_listings = set()
+    for folder in {name.rpartition("/")[0] for name in names}:
+        parts = folder.split("/") if folder else []
+        depth = next((at for at in reversed(range(len(parts))) if listing(parts[at])), None)
+        owners[folder] = None if depth is None else listing(parts[depth])
+        if depth is not None:
+            parents_of_listings.add("/".join(parts[:depth]))
+
+    matches = {}
+    for name in names:
+        folder, stem = name.rpartition("/")[0], _stem(name)
+        owner = owners[folder]
+        # Beside 12/ and 13/, the photo 99/1.jpg is of listing 99, whether or not a table has it yet.
+        if owner is None and not (folder and folder.rpartition("/")[0] in parents_of_listings):
+            ends = [len(stem), *reversed([found.start() for found in _AFTER_ID.finditer(stem)])]
+            owner = next(filter(None, (listing(stem[:end]) for end in ends)), None)
+        if owner is not None:
+            matches[name] = owner
+    return matches
+
+
+def match_by_cells(names: Sequence[str], cells: Iterable[tuple[str, str]]) -> Mapping[str, list[str]]:
+    """Each photo's listings, from (listing, cell) pairs whose cells hold one or more file names or paths."""
+    by_file_name = defaultdict(list)
+    for name in names:
+        by_file_name[_folded(name.rpartition("/")[2])].append(name)
+    by_path = {_folded(name): name for name in names}
+    matches: dict[str, list[str]] = defaultdict(list)
+    for listing, cell in cells:
+        for written in _NAMES_IN_CELL.findall(cell):
+            parts = _folded(written).replace("\\", "/").split("/")
+            found = next(filter(None, (by_path.get("/".join(parts[at:])) for at in range(len(parts)))), None)
+            if found is None and len(parts) == 1 and len(by_file_name.get(parts[0], ())) == 1:
+                found = by_file_name[parts[0]][0]
+            if found and listing and listing not in matches[found]:
+                matches[found].append(listing)
+    return matches

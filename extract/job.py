@@ -1,0 +1,106 @@
+"""One whole extraction: find, embed, publish."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from extract.embedding import Embedding
+from extract.encoders.choice import choose_encoders
+from extract.engine import Engine
+from extract.inventory import Inventory, folder_prefix, take_inventory
+from extract.parts import Parts
+from extract.publish import publish
+from extract.summary import Summary, Tally
+from extract.update import Update, text_rows
+from shared.console import DEFAULT_STORE, Say, silent
+from shared.errors import InputError
+from shared.store import Kind, Store, frame, open_store, text_key
+
+
+def extract(
+    images: Path | str | None = None,
+    *,
+    listings: Sequence[Path | str] = (),
+    store: Path | str = DEFAULT_STORE,
+    roles: Mapping[str, str] | None = None,
+    encoders: Sequence[str] | None = None,
+    device: str = "auto",
+    require_gpu: bool = False,
+    precision: str = "auto",
+    prune: bool = False,
+    say: Say = silent,
+) -> Summary:
+    """Bring the store up to date with a photo folder and listings tables, as `python -m extract` does."""
+    path = Path(store)
+    nearest = next(folder for folder in path.resolve().parents if folder.exists())
+    if path.is_dir() or not os.access(nearest, os.W_OK) or not nearest.is_dir():
+        raise InputError(f"{path} is not a file that can be written. Name another with --store.")
+    with open_store(path, may_be_new=True) as current, Parts(path) as parts:
+        engine = Engine(choose_encoders(encoders, current), device, precision, require_gpu=require_gpu, say=say)
+        tables = [Path(table) for table in listings]
+        inventory = take_inventory(Path(images) if images else None, tables, roles or {}, current, prune=prune, say=say)
+        engine.check_demands()
+        update = Update(sources=inventory.sources, prune=prune)
+        embedding = Embedding(current, parts, engine, update, show_progress=say is not silent)
+        embedding.photos(inventory.photos)
+        embedding.texts(inventory.texts)
+        _record(update, inventory, embedding, current)
+        current.close()
+        publish(path, update, parts)
+        return _summary(update, inventory, embedding, engine, current)
+
+
+def _record(update: Update, inventory: Inventory, embedding: Embedding, store: Store) -> None:
+    photos, skipped = [], []
+    for photo in inventory.photos:
+        stamp = (photo.file.size, photo.file.mtime_ns)
+        if problem := embedding.failures.get(photo.path) or embedding.failures.get(photo.digest):
+            skipped.append((photo.path, str(problem), *((-1, -1) if problem.retry else stamp)))
+        else:
+            photos += [(listing, photo.path, photo.digest, *stamp) for listing in photo.listings]
+    skipped += [
+        (text_key(key), str(problem), 0, 0) for key, problem in embedding.failures.items() if key in inventory.texts
+    ]
+    update.rows = {
+        "photos": frame("photos", photos),
+        "texts": inventory.text_rows,
+        "skipped": frame("skipped", skipped),
+        "listings": frame("listings", {"id": inventory.ids}),
+    }
+    prefixes = tuple(map(folder_prefix, inventory.sources.folders))
+    stored = store.rows["photos"].path.tolist() + store.rows["skipped"].path.tolist()
+    scanned = {path for path in stored if path.startswith(prefixes) and not path.startswith(text_key(""))}
+    if "" in prefixes:  # the store's own folder was scanned, which does not contain ../photos
+        scanned = {
+            path for path in scanned if not path.startswith("../") or path.startswith(tuple(filter(None, prefixes)))
+        }
+    update.departed = scanned - {photo.path for photo in inventory.photos}
+    if update.prune:
+        update.departed_tables = set(store.sources.tables) - set(inventory.sources.tables)
+        update.departed_texts = set(text_rows(store.rows["texts"])) - set(text_rows(inventory.text_rows))
+
+
+def _summary(update: Update, inventory: Inventory, embedding: Embedding, engine: Engine, before: Store) -> Summary:
+    def tally(kind: Kind, total: int, skipped: int) -> Tally | None:
+        done = len(embedding.fresh[kind] - embedding.failures.keys())
+        return (
+            Tally(done, total - done - skipped, skipped, embedding.seconds[kind], engine.names(kind)) if total else None
+        )
+
+    rows = update.merged_rows(before)
+    photos, skipped = update.rows["photos"], update.rows["skipped"]
+    skipped_texts = len(embedding.failures.keys() & inventory.texts.keys())
+    joined = bool(len(rows["photos"]) and inventory.sources.tables)
+    return Summary(
+        store=before.path,
+        device=f"{engine.device.kind} ({engine.device.name})" if engine.precisions else None,
+        precisions=engine.precisions,
+        photos=tally("photos", len(inventory.photos), len(skipped) - skipped_texts),
+        texts=tally("texts", len(inventory.texts), skipped_texts),
+        skipped=dict(zip(skipped.path, skipped.reason, strict=True)),
+        photos_without_listing=photos.path[~photos.listing_id.isin(rows["listings"].id)].tolist() if joined else [],
+        listings_without_photo=inventory.ids[~inventory.ids.isin(rows["photos"].listing_id)].tolist() if joined else [],
+        departed=len(update.departed),
+        pruned=update.prune,
+        unavailable=engine.unavailable,
+    )

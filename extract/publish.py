@@ -1,0 +1,141 @@
+"""Writing the store: a whole new file, renamed over the old one under a lock."""
+
+import errno
+import glob
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from extract.parts import Parts, part_key
+from extract.update import Update
+from shared.atomic import replacing
+from shared.errors import InputError
+from shared.store import (
+    CHUNK_ROWS,
+    FORMAT_VERSION,
+    INTEGER_FIELDS,
+    KINDS,
+    Block,
+    Fingerprint,
+    Kind,
+    Sources,
+    Store,
+    open_store,
+    sources_json,
+)
+
+
+@dataclass(frozen=True)
+class _Origins:
+    """Where each row of one encoder's new dataset comes from."""
+
+    kind: Kind
+    name: str
+    block: Block
+    old_rows: np.ndarray
+    """-1 where the old store lacks it."""
+    in_parts: np.ndarray
+
+
+def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerprint, *, prune: bool) -> bool:
+    """Whether the store's vectors under this name are this encoder's. Only `prune` may replace others."""
+    block = store.blocks[kind].get(name)
+    if block and block.fingerprint != fingerprint and not prune:
+        raise InputError(
+            f'{store.path} holds "{name}" vectors made with other weights or preprocessing, and the two cannot mix. '
+            "Use a new --store, or give the encoder another name with --encoders NAME=SOURCE, or pass --prune to "
+            "replace the old vectors."
+        )
+    return block is not None and block.fingerprint == fingerprint
+
+
+def publish(path: Path, update: Update, parts: Parts) -> None:
+    """Merge a run's work into the store as it is now. If that changes nothing, the file is left alone."""
+    parts.flush()
+    real = path.resolve()
+    with FileLock(real.with_name(f"{real.name}.lock")), open_store(path, may_be_new=True) as store:
+        for draft in real.parent.glob(f"{glob.escape(real.name)}.????????.tmp"):
+            draft.unlink()
+        rows, sources = update.merged_rows(store), update.merged_sources(store)
+        origins = [origin for kind in KINDS for origin in _origins(store, kind, rows[kind].digest, update, parts)]
+        unchanged = path.exists() and sources == store.sources and all(rows[g].equals(store.rows[g]) for g in rows)
+        if not unchanged or any(o.in_parts.any() or o.block != store.blocks[o.kind].get(o.name) for o in origins):
+            _check_space(real, rows, origins)
+            with replacing(path) as draft:
+                _write(draft, rows, sources, origins, store, parts)
+                store.close()  # Windows cannot replace an open file
+    parts.discard(unused_too=update.prune)
+
+
+def _origins(store: Store, kind: Kind, digests: pd.Series, update: Update, parts: Parts) -> list[_Origins]:
+    blocks = dict(store.blocks[kind])
+    for (its_kind, name), (fingerprint, source) in update.encoders.items():
+        if its_kind == kind:
+            same = check_fingerprint(store, kind, name, fingerprint, prune=update.prune)
+            if dim := blocks[name].dim if same else parts.dims.get(part_key(kind, fingerprint)):
+                blocks[name] = Block(fingerprint, source, dim)
+    codes, distinct = pd.factorize(pd.concat([store.rows[kind].digest, digests]))
+    old_codes, new_codes = np.split(codes, [len(store.rows[kind])])
+    listed = digests.tolist()
+    origins = []
+    for name, block in blocks.items():
+        row_of_code = np.full(len(distinct), -1)
+        if name in store.blocks[kind] and store.blocks[kind][name].fingerprint == block.fingerprint:
+            embedded = np.flatnonzero(store.embedded(kind, name))
+            row_of_code[old_codes[embedded]] = embedded
+        old_rows, key = row_of_code[new_codes], part_key(kind, block.fingerprint)
+        waiting = parts.digests(key)
+        in_parts = np.zeros(len(listed), dtype=bool)
+        if waiting:
+            parts.mark_used(key, listed)
+            in_parts = (old_rows < 0) & np.array([digest in waiting for digest in listed], dtype=bool)
+        origins.append(_Origins(kind, name, block, old_rows, in_parts))
+    return origins
+
+
+def _check_space(path: Path, rows: dict[str, pd.DataFrame], origins: list[_Origins]) -> None:
+    vectors = sum(2 * origin.block.dim * len(origin.old_rows) for origin in origins)
+    names = sum(table.memory_usage(deep=True).sum() + 48 * table.size for table in rows.values())
+    needed, free = vectors + names + (1 << 20), shutil.disk_usage(path.parent).free
+    if needed > free:
+        raise OSError(
+            errno.ENOSPC,
+            f"Writing {path} needs {needed / 1e6:,.0f} MB and the disk has {free / 1e6:,.0f} MB free. The old store "
+            "and this run's work are safe: make room, and run the same command again",
+        )
+
+
+def _write(
+    draft: Path,
+    rows: dict[str, pd.DataFrame],
+    sources: Sources,
+    origins: list[_Origins],
+    store: Store,
+    parts: Parts,
+) -> None:
+    with h5py.File(draft, "w", locking=False) as file:
+        file.attrs["format_version"] = FORMAT_VERSION
+        file.attrs["sources"] = sources_json(sources)
+        for group, table in rows.items():
+            for name in table.columns:
+                dtype = np.int64 if name in INTEGER_FIELDS else h5py.string_dtype()
+                file.create_dataset(f"{group}/{name}", data=table[name].to_numpy(), dtype=dtype)
+        for origin in origins:
+            size, key = len(origin.old_rows), part_key(origin.kind, origin.block.fingerprint)
+            data = file.create_dataset(f"{origin.kind}/{origin.name}", (size, origin.block.dim), np.float16)
+            unseen = int(((origin.old_rows < 0) & ~origin.in_parts).sum())
+            data.attrs.update(asdict(origin.block.fingerprint), source=origin.block.source, unseen_rows=unseen)
+            for start in range(0, size, CHUNK_ROWS):
+                chunk = slice(start, start + CHUNK_ROWS)
+                old_rows, in_parts = origin.old_rows[chunk], origin.in_parts[chunk]
+                vectors = np.full((len(old_rows), origin.block.dim), np.nan, dtype=np.float16)
+                if (old_rows >= 0).any():
+                    vectors[old_rows >= 0] = store.vectors(origin.kind, origin.name, old_rows[old_rows >= 0])
+                if in_parts.any():
+                    vectors[in_parts] = parts.vectors(key, rows[origin.kind].digest[chunk][in_parts].tolist())
+                data[chunk] = vectors

@@ -1,0 +1,52 @@
+"""What one run learned, and how it joins whatever the store holds when the run ends."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from shared.store import FIELDS, Fingerprint, Kind, Sources, Store, frame
+
+
+@dataclass
+class Update:
+    rows: dict[str, pd.DataFrame] = field(default_factory=lambda: {group: frame(group) for group in FIELDS})
+    sources: Sources = field(default_factory=Sources)
+    encoders: dict[tuple[Kind, str], tuple[Fingerprint, str]] = field(default_factory=dict)
+    """Each encoder's fingerprint and source."""
+    prune: bool = False
+    departed: set[str] = field(default_factory=set)
+    """Paths that have left the folders scanned. This and the next two are removed only by `prune`."""
+    departed_texts: set[str] = field(default_factory=set)
+    departed_tables: set[str] = field(default_factory=set)
+
+    def merged_rows(self, store: Store) -> dict[str, pd.DataFrame]:
+        old, new = store.rows, self.rows
+        gone = pd.Series(list(self.departed if self.prune else ()), dtype="str")
+        examined = pd.concat([new["photos"].path, new["skipped"].path, gone])
+        # A file that could not be opened this time keeps the vectors that it had.
+        unopened = new["skipped"].path[new["skipped"]["size"] < 0]
+        kept = {
+            "photos": old["photos"][~old["photos"].path.isin(examined) | old["photos"].path.isin(unopened)],
+            "texts": old["texts"][~text_rows(old["texts"]).isin(self.departed_texts if self.prune else ())],
+            "skipped": old["skipped"][~old["skipped"].path.isin(examined)],
+            "listings": old["listings"],
+        }
+        merged = {group: pd.concat([kept[group], new[group]]).drop_duplicates() for group in FIELDS}
+        merged["photos"] = merged["photos"].sort_values(["path", "listing_id"])
+        merged["skipped"] = merged["skipped"].sort_values("path")
+        return {group: rows.reset_index(drop=True) for group, rows in merged.items()}
+
+    def merged_sources(self, store: Store) -> Sources:
+        old, new = store.sources, self.sources
+        gone = self.departed_tables if self.prune else set()
+        others = [table for table in old.tables if table not in new.tables and table not in gone]
+        tables = (
+            old.tables if not gone and [t for t in old.tables if t in new.tables] == new.tables else others + new.tables
+        )
+        holdouts = [table for table in tables if table in old.holdouts or table in new.holdouts]
+        return Sources(tables, holdouts, list(dict.fromkeys(old.folders + new.folders)), new.columns or old.columns)
+
+
+def text_rows(texts: pd.DataFrame) -> pd.Series:
+    """One string that stands for each row of /texts."""
+    return texts.listing_id + "\n" + texts["column"] + "\n" + texts.digest

@@ -1,0 +1,1 @@
+"""What extract and train both need: listings, column roles, the store and console output."""

@@ -1,0 +1,171 @@
+"""Reading the store: one HDF5 file of vectors, which is only ever replaced whole. See docs/store.md."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import h5py
+import numpy as np
+import pandas as pd
+
+from shared.errors import InputError, first_line
+from shared.roles import Column
+
+FORMAT_VERSION = 1
+Kind = Literal["photos", "texts"]
+KINDS: tuple[Kind, ...] = ("photos", "texts")
+FIELDS = {
+    "photos": ["listing_id", "path", "digest", "size", "mtime_ns"],
+    "texts": ["listing_id", "column", "digest"],
+    "skipped": ["path", "reason", "size", "mtime_ns"],
+    "listings": ["id"],
+}
+INTEGER_FIELDS = {"size", "mtime_ns"}
+CHUNK_ROWS = 4_096
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """All that decides an encoder's vectors. Device, precision and library version do not."""
+
+    weights: str
+    preprocessing: str
+    pooling: str
+
+
+@dataclass(frozen=True)
+class Block:
+    """One encoder's vectors for photos or for texts."""
+
+    fingerprint: Fingerprint
+    source: str
+    dim: int
+
+
+@dataclass
+class Sources:
+    """Where the store's content came from. Paths are relative to the store."""
+
+    tables: list[str] = field(default_factory=list)
+    holdouts: list[str] = field(default_factory=list)
+    """Those of the tables that are never trained on."""
+    folders: list[str] = field(default_factory=list)
+    columns: dict[str, Column] = field(default_factory=dict)
+
+
+def frame(group: str, rows: object = None) -> pd.DataFrame:
+    """Rows of one of the store's groups, in its column types."""
+    types = {name: "int64" if name in INTEGER_FIELDS else "str" for name in FIELDS[group]}
+    return pd.DataFrame(rows, columns=FIELDS[group]).astype(types)
+
+
+def relative_to_store(path: Path, store: Path) -> str:
+    return Path(os.path.relpath(path.parent.resolve() / path.name, store.resolve().parent)).as_posix()
+
+
+def beside_store(relative: str, store: Path) -> Path:
+    """A remembered path, as seen from the working folder."""
+    return Path(os.path.relpath(store.resolve().parent / relative))
+
+
+def text_key(digest: str) -> str:
+    """What stands in /skipped/path for a text."""
+    return f"text:{digest}"
+
+
+class Store:
+    """The store as it was when opened: a run that publishes meanwhile does not disturb it."""
+
+    def __init__(self, path: Path, file: h5py.File | None) -> None:
+        self.path = path
+        self._file = file
+        self.rows = {group: self._read_rows(group) for group in FIELDS}
+        self.blocks = {kind: self._read_blocks(kind) for kind in KINDS}
+        saved = json.loads(file.attrs.get("sources", "{}")) if file else {}
+        saved["columns"] = {name: Column(**column) for name, column in saved.get("columns", {}).items()}
+        self.sources = Sources(**saved)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _read_rows(self, group: str) -> pd.DataFrame:
+        if not self._file or group not in self._file:
+            return frame(group)
+        saved = self._file[group]
+        columns = {name: saved[name].asstr()[:] for name in FIELDS[group] if name not in INTEGER_FIELDS}
+        numbers = {name: saved[name][:] if name in saved else -1 for name in FIELDS[group] if name in INTEGER_FIELDS}
+        return frame(group, columns | numbers)
+
+    def _read_blocks(self, kind: Kind) -> dict[str, Block]:
+        blocks = {}
+        for name, data in self._file.get(kind, {}).items() if self._file else ():
+            if name not in FIELDS[kind]:
+                if len(data) != len(self.rows[kind]):
+                    raise ValueError(f"/{kind}/{name} has {len(data)} rows, not {len(self.rows[kind])}")
+                parts = (str(data.attrs.get(part, "")) for part in ("weights", "preprocessing", "pooling"))
+                blocks[name] = Block(Fingerprint(*parts), str(data.attrs.get("source", name)), data.shape[1])
+        return blocks
+
+    def vectors(self, kind: Kind, encoder: str, rows: np.ndarray) -> np.ndarray:
+        """The float16 vectors of these rows, in the order asked, read a bounded slice at a time."""
+        assert self._file
+        data = self._file[kind][encoder]
+        vectors = np.empty((len(rows), data.shape[1]), dtype=np.float16)
+        order = np.argsort(rows, kind="stable")
+        breaks = np.flatnonzero((np.diff(rows[order] // CHUNK_ROWS) > 0) | (np.diff(rows[order]) > 32)) + 1
+        with _damage_named(self.path):
+            for near in np.split(order, breaks) if len(rows) else ():
+                start = rows[near[0]]
+                vectors[near] = data[start : rows[near[-1]] + 1][rows[near] - start]
+        return vectors
+
+    def embedded(self, kind: Kind, encoder: str) -> np.ndarray:
+        """Which rows this encoder has seen."""
+        size = len(self.rows[kind])
+        if not self._file or encoder not in self.blocks[kind]:
+            return np.zeros(size, dtype=bool)
+        data = self._file[kind][encoder]
+        if data.attrs.get("unseen_rows") == 0:
+            return np.ones(size, dtype=bool)
+        with _damage_named(self.path):
+            return ~np.isnan(data[:, 0])
+
+
+def sources_json(sources: Sources) -> str:
+    return json.dumps(asdict(sources), ensure_ascii=False)
+
+
+@contextmanager
+def _damage_named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError, IndexError) as error:
+        raise InputError(
+            f"{path} is damaged or is not a Homeworth store ({first_line(error)}). "
+            "Restore it from a copy, or move it aside and run extract again."
+        ) from error
+
+
+@contextmanager
+def open_store(path: Path, *, may_be_new: bool = False) -> Iterator[Store]:
+    if not path.exists():
+        if not may_be_new:
+            raise InputError(f"{path} does not exist. Make it with `python -m extract`, or name another with --store.")
+        yield Store(path, None)
+        return
+    with _damage_named(path):
+        file = h5py.File(path, "r", locking=False)  # nothing writes in place, and some network drives cannot lock
+    with file:
+        with _damage_named(path):
+            version = int(file.attrs["format_version"])
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has store format {version}; this Homeworth reads up to {FORMAT_VERSION}. Upgrade it."
+                )
+            store = Store(path, file)
+        yield store

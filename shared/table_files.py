@@ -1,0 +1,179 @@
+"""Rows of text from each file format that listings come in."""
+
+import csv
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from shared.errors import InputError, first_line
+
+MAX_BYTES = 2 << 30
+MAX_COLUMNS = 2_000
+MAX_CELL_CHARACTERS = 1_000_000
+_SEPARATORS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030"]
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_JSON = {".jsonl", ".ndjson", ".json"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", *_WORKBOOKS}
+
+Row = tuple[int, list[str]]
+"""A row's line number and its cells."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rows: Iterator[Row]
+    name: str = ""
+    decimal_point: bool = True
+    """Whether the format itself says that 1.234 is a fraction."""
+
+
+def format_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def open_sheets(path: Path) -> list[Sheet]:
+    """A file's grids, the largest first. Only a workbook has several."""
+    if not path.is_file():
+        cause = "is a folder, not a table" if path.is_dir() else "does not exist"
+        raise InputError(f"{path} {cause}. Name the listings table with --listings.")
+    _check_size(path, path.stat().st_size)
+    suffix = format_suffix(path)
+    if suffix in _WORKBOOKS:
+        return _workbook_sheets(path)
+    if suffix == ".parquet":
+        return [Sheet(_parquet_rows(path))]
+    text = _text(path)
+    if suffix in _JSON:
+        return [Sheet(_json_rows(path, text))]
+    separator = _separator(text)
+    return [Sheet(_delimited_rows(path, text, separator), decimal_point=separator == ",")]
+
+
+def check_width(path: Path, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, which is the limit. Drop some.")
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{path} holds over {MAX_BYTES >> 30} GiB, which is the limit. Split it into files.")
+
+
+def _unreadable(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path} could not be read: {first_line(error)}. Export it again.")
+
+
+def _text(path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    try:
+        if path.suffix.lower() == ".gz":
+            with gzip.open(path) as stream:  # measured first, so that a huge one is never held in memory
+                _check_size(path, stream.seek(MAX_BYTES + 1))
+            raw = gzip.decompress(path.read_bytes())
+        else:
+            raw = path.read_bytes()
+    except (OSError, EOFError, zlib.error) as error:
+        raise _unreadable(path, error) from error
+    # Listings are full of symbols, which the default threshold takes for a wrong encoding.
+    decoded = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    if decoded is None:
+        raise InputError(f"{path} is not text in a usual encoding. Save it as UTF-8 CSV, Excel or Parquet.")
+    return str(decoded).replace("\0", "")
+
+
+def _separator(text: str) -> str:
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    sample = text[:60_000]
+    dialects = [SimpleDialect(separator, '"', "") for separator in _SEPARATORS if separator in sample]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+    best = max(dialects, key=lambda dialect: scores[dialect].Q or 0, default=None)
+    return best.delimiter if best and best.delimiter else ","
+
+
+def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    # Strict, because a lenient reader lets one unclosed quote swallow the rows that follow it.
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: a quotation mark is not closed, or a cell is over "
+            f"{MAX_CELL_CHARACTERS:,} characters ({error}). Mend that line, or export the file again."
+        ) from error
+
+
+def _cell(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list):
+        return "; ".join(map(_cell, value))
+    return str(value)
+
+
+def _workbook_sheets(path: Path) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        grids = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    except (CalamineError, OSError) as error:
+        raise _unreadable(path, error) from error
+    grids.sort(key=lambda grid: -grid.height * grid.width)
+    return [
+        Sheet(enumerate((list(map(_cell, row)) for row in grid.iter_rows()), 1), grid.name)
+        for grid in grids
+        if grid.height
+    ]
+
+
+def _parquet_rows(path: Path) -> Iterator[Row]:
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with ParquetFile(path) as table:
+            yield 0, table.schema_arrow.names
+            batches = (zip(*(part.to_pylist() for part in batch), strict=True) for batch in table.iter_batches(8192))
+            yield from enumerate((list(map(_cell, row)) for batch in batches for row in batch), 1)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise _unreadable(path, error) from error
+
+
+def _json_rows(path: Path, text: str) -> Iterator[Row]:
+    records: list[tuple[int, object]] = []
+    lines = [text] if text.lstrip().startswith("[") else text.split("\n")
+    for line, source in enumerate(lines, 1):
+        try:
+            parsed = json.loads(source) if source.strip() else []
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, line {line}: {first_line(error)}. Each line must be one JSON object.") from error
+        records += enumerate(parsed, line) if isinstance(parsed, list) else [(line, parsed)]
+    objects = [(line, _flattened(record)) for line, record in records if isinstance(record, dict)]
+    if len(objects) < len(records):
+        raise InputError(f"{path} holds values that are not JSON objects. Write one object a listing.")
+    names = list(dict.fromkeys(name for _, record in objects for name in record))
+    yield 0, names
+    for line, record in objects:
+        yield line, [_cell(record.get(name)) for name in names]
+
+
+def _flattened(record: dict[str, object], prefix: str = "") -> dict[str, object]:
+    flat: dict[str, object] = {}
+    for name, value in record.items():
+        flat |= _flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat

@@ -1,0 +1,162 @@
+"""The table inside a file as people save it: below any titles, without blank, total and note rows."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shared.errors import InputError, count, quoted, some
+from shared.table_files import Row, Sheet, check_width, open_sheets
+
+_HEADER_SEARCH_ROWS = 60
+_CHUNK_CELLS = 500_000
+_NUMERIC = re.compile(r"[\W\d]*\d[\W\d]*")
+_TOTAL = re.compile(r"(grand |sub ?)?(totals?|sum|summe|gesamt|average|mean)\W*", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].{1,15}[)\]]|[$€£¥%]|usd|eur|gbp|sq\.? ?(ft|m)|(m|ft)[2²]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    cells: pd.DataFrame
+    """Trimmed text, "" where empty, indexed by line number."""
+    overfull: np.ndarray
+    """Which rows have cells beyond the header's last column."""
+    decimal_point: bool = True
+    notes: list[str] = field(default_factory=list)
+
+
+def name_key(name: str) -> str:
+    """What stays the same when a column's name is saved in another case or spacing."""
+    return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def name_words(name: str) -> str:
+    """A column's name as lower-case words with single spaces: `SalePrice` gives "sale price"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def spelled_as(table: Table, names: Iterable[str]) -> Table:
+    """The table with its columns spelled as in `names`, wherever they differ only in case or spacing."""
+    spelling = {name_key(name): name for name in names}
+    return replace(table, cells=table.cells.rename(columns=lambda name: spelling.get(name_key(name), name)))
+
+
+def read_table(path: Path) -> Table:
+    """Read a file's table. A workbook gives its largest sheet, and every other with the same header."""
+    sheets = [(sheet, table) for sheet in open_sheets(path) if (table := _sheet_table(path, sheet))]
+    if not sheets:
+        raise InputError(f"{path} has no listings: it needs a header and at least one row below it.")
+    names = list(sheets[0][1].cells)
+    alike, notes = [], []
+    for sheet, table in sheets:
+        table = spelled_as(table, names)
+        if set(table.cells) == set(names):
+            alike.append(table)
+            notes += table.notes
+        else:
+            notes.append(f'{path}: sheet "{sheet.name}" has other columns than the largest sheet, and was not read.')
+    cells = pd.concat([table.cells for table in alike])
+    return Table(path, cells, np.concatenate([table.overfull for table in alike]), alike[0].decimal_point, notes)
+
+
+def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
+    rows = (row for row in sheet.rows if any(map(str.strip, row[1])))
+    head = []
+    for row in islice(rows, _HEADER_SEARCH_ROWS):
+        check_width(path, _last_filled(row[1]))
+        head.append(row)
+    if len(head) < 2:
+        return None
+    at = _header_position([cells for _, cells in head])
+    header = [" ".join(name.split()) for name in head[at][1]]
+    header = header[: max(_last_filled(cells) for _, cells in head[at:])]
+    body = (row for row in chain(head[at + 1 :], rows) if row[1] != head[at][1])
+    chunks = list(_chunks(body, len(header)))
+    if not chunks:
+        return None
+    cells = pd.concat([chunk for chunk, _ in chunks])
+    aside = _not_listings(cells)
+    if aside.all():
+        return None
+    notes = []
+    if aside.any():
+        what = count(aside.sum(), "row")
+        notes.append(f"{path}: passed over {what} of totals, units or notes (line {some(cells.index[aside])}).")
+    cells, repeated = _named(cells[~aside], header)
+    if repeated:
+        notes.append(f"{path}: columns that repeat a name are called {quoted(repeated)}.")
+    overfull = np.concatenate([flags for _, flags in chunks])[~aside]
+    return Table(path, cells, overfull, sheet.decimal_point, notes)
+
+
+def _last_filled(cells: list[str]) -> int:
+    return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
+
+
+def _header_position(rows: list[list[str]]) -> int:
+    """The first row about as full as the data, unless a fuller row of words follows, as under a title."""
+    filled = [[cell for cell in cells if cell.strip()] for cells in rows]
+    usual = np.percentile([len(cells) for cells in filled], 75, method="higher")
+    at = next(at for at, cells in enumerate(filled) if len(cells) >= 0.6 * usual)
+    for later, cells in enumerate(filled[at + 1 : -1], at + 1):
+        if len(cells) >= usual and any(_NUMERIC.fullmatch(cell) for cell in cells):
+            break
+        if len(set(cells)) > len(set(filled[at])) and not any(_NUMERIC.fullmatch(cell) for cell in cells):
+            at = later
+        if len(set(filled[at])) >= usual:
+            break
+    return at
+
+
+def _chunks(rows: Iterator[Row], width: int) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    """Rows as compact frames, so that few Python strings are alive at once."""
+    while chunk := list(islice(rows, _CHUNK_CELLS // width)):
+        overfull = np.array([len(cells) > width and _last_filled(cells) > width for _, cells in chunk])
+        even = [cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in chunk]
+        frame = pd.DataFrame(even, index=[line for line, _ in chunk], dtype="str")
+        yield frame.apply(lambda column: column.str.strip()), overfull
+
+
+def _not_listings(cells: pd.DataFrame) -> np.ndarray:
+    """A row of units below the header, totals at the end, and sentences that stand alone on a row."""
+    filled = (cells != "").to_numpy()
+    aside = np.zeros(len(cells), dtype=bool)
+    if cells.shape[1] > 2:
+        alone = filled[:, 0] & (filled.sum(axis=1) == 1)
+        aside = alone & cells[0].str.contains(r"\S \S+ \S|^#|: ").to_numpy()
+    first = cells.iloc[0][filled[0]]
+    if len(cells) > 1 and len(first) and all(_UNIT.fullmatch(cell) for cell in first):
+        aside[0] = True
+    for at in range(len(cells) - 1, max(len(cells) - 6, 0), -1):
+        words = [cell for cell in cells.iloc[at][filled[at]] if not _NUMERIC.fullmatch(cell)]
+        label = filled[at].argmax()
+        # "Average" may be a level of that column, but then other rows have it too.
+        if len(words) == 1 and _TOTAL.fullmatch(cells.iat[at, label]) and (cells[label] == words[0]).sum() == 1:
+            aside[at] = True
+    return aside
+
+
+def _named(cells: pd.DataFrame, header: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """Name the columns, and give the new names of those that repeat an earlier one's with other content."""
+    columns: dict[str, pd.Series] = {}
+    names: dict[str, str] = {}
+    repeated = []
+    for at, name in enumerate(header):
+        if not name and (cells[at] == "").all():
+            continue
+        name = name or f"Unnamed: {at}"
+        if earlier := names.get(name_key(name)):
+            if columns[earlier].equals(cells[at]):
+                continue
+            name = f"{name} (column {at + 1})"
+            repeated.append(name)
+        names[name_key(name)] = name
+        columns[name] = cells[at]
+    return pd.DataFrame(columns), repeated
