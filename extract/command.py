@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from shared.console import DEFAULT_STORE, add_listings_option, add_role_options, run_command, say
+from shared.console import DEFAULT_STORE, add_listings_option, add_role_options, asked_roles, run_command, say
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -54,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             options.images,
             listings=listings,
             store=options.store,
-            roles=dict(options.role) | ({options.id: "id"} if options.id else {}),
+            roles=asked_roles(options),
             encoders=options.encoders,
             device=options.device,
             require_gpu=options.require_gpu,

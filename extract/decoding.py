@@ -19,7 +19,7 @@ _LARGE_PIXELS = 30_000_000
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF"]
 _HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis"}
 # A photo is shrunk cheaply only down to this many times an encoder's input, which leaves its vector unmoved.
-_OVERSAMPLING = 3
+_OVERSAMPLING = 2
 _one_large_photo = threading.Lock()
 
 

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from extract.encoders.towers import Towers
 
 
+def load_towers(checkpoint: Checkpoint) -> "Towers":
+    return import_module(f"extract.encoders.from_{checkpoint.library}").load(checkpoint)
+
+
 class Engine:
     def __init__(self, choices: Sequence[Choice], device: str, precision: str, *, require_gpu: bool, say: Say) -> None:
         self.choices = {choice.name: choice for choice in choices}
@@ -66,9 +70,8 @@ class Engine:
     def towers(self, name: str) -> "Towers | None":
         checkpoint = self.checkpoint(name, download=True)
         if checkpoint and name not in self._towers:
-            loader = import_module(f"extract.encoders.from_{checkpoint.library}")
             try:
-                self._towers[name] = loader.load(checkpoint)
+                self._towers[name] = load_towers(checkpoint)
             except Exception as error:  # each library fails in its own way on a damaged or foreign file
                 del self._checkpoints[name]
                 self._do_without(name, Unavailable(f"{checkpoint.folder} could not be loaded: {first_line(error)}"))

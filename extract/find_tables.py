@@ -6,13 +6,9 @@ from pathlib import Path
 from shared.console import Say
 from shared.errors import InputError, some
 from shared.store import Sources, beside_store, relative_to_store
-from shared.table_files import TABLE_SUFFIXES, format_suffix
+from shared.table_files import TABLE_SUFFIXES, format_suffix, is_test_table, table_name
 
 _OUTPUTS = {"predictions", "submission", "sample_submission", "oof"}
-
-
-def is_test_table(path: Path) -> bool:
-    return _stem(path) == "test"
 
 
 def find_tables(given: Sequence[Path], folders: Sequence[Path], sources: Sources, store: Path, say: Say) -> list[Path]:
@@ -31,8 +27,8 @@ def find_tables(given: Sequence[Path], folders: Sequence[Path], sources: Sources
     for folder in folders or [Path()]:
         candidates = _tables_in(folder) or _tables_in(folder.parent if folder.name not in ("", "..") else folder / "..")
         new = [path for path in candidates if path.resolve() not in known]
-        split = sorted((path for path in candidates if _stem(path) in ("train", "test")), key=is_test_table)
-        if [_stem(path) for path in split] == ["train", "test"]:
+        split = sorted((path for path in candidates if table_name(path) in ("train", "test")), key=is_test_table)
+        if [table_name(path) for path in split] == ["train", "test"]:
             candidates = split
         elif len(candidates) > 1 and remembered:
             if new:
@@ -45,10 +41,6 @@ def find_tables(given: Sequence[Path], folders: Sequence[Path], sources: Sources
     return remembered
 
 
-def _stem(path: Path) -> str:
-    return path.name.lower().split(".")[0]
-
-
 def _tables_in(folder: Path) -> list[Path]:
     return sorted(
         folder / name
@@ -56,5 +48,5 @@ def _tables_in(folder: Path) -> list[Path]:
         if name.lower().endswith((*TABLE_SUFFIXES, ".gz"))
         and format_suffix(Path(name)) in TABLE_SUFFIXES
         and not name.startswith((".", "~$"))
-        and _stem(Path(name)) not in _OUTPUTS
+        and table_name(Path(name)) not in _OUTPUTS
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from extract.find_photos import PhotoFile, apparent_id, match_by_cells, match_by_name, scan
-from extract.find_tables import find_tables, is_test_table
+from extract.find_tables import find_tables
 from shared.console import Say
 from shared.errors import InputError, count, quoted
 from shared.listings import Listings
@@ -61,7 +61,6 @@ def take_inventory(
     cells: list[tuple[str, str]] = []
     if paths:
         inventory.sources.tables = [relative_to_store(path, store.path) for path in paths]
-        inventory.sources.holdouts = [relative_to_store(path, store.path) for path in paths if is_test_table(path)]
         cells = _read_tables(inventory, Listings.read(paths, store.sources.columns), roles, store, say)
     elif roles:
         raise InputError("--id and --role need a listings table, and none was found. Name it with --listings.")

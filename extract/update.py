@@ -43,8 +43,7 @@ class Update:
         tables = (
             old.tables if not gone and [t for t in old.tables if t in new.tables] == new.tables else others + new.tables
         )
-        holdouts = [table for table in tables if table in old.holdouts or table in new.holdouts]
-        return Sources(tables, holdouts, list(dict.fromkeys(old.folders + new.folders)), new.columns or old.columns)
+        return Sources(tables, list(dict.fromkeys(old.folders + new.folders)), new.columns or old.columns)
 
 
 def text_rows(texts: pd.DataFrame) -> pd.Series:

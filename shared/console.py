@@ -65,6 +65,11 @@ def add_role_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def asked_roles(options: argparse.Namespace) -> dict[str, str]:
+    shortcuts = {getattr(options, role, None): role for role in ("id", "target")}
+    return dict(options.role) | {column: role for column, role in shortcuts.items() if column}
+
+
 def _role_pair(text: str) -> tuple[str, str]:
     column, equals, role = text.rpartition("=")
     if not equals:

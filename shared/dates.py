@@ -100,7 +100,8 @@ class DateColumn:
         first, second = self._day_first, self._month_first
         if order == "month-first":
             first, second = second, first
-        days: np.ndarray = np.where(np.isnat(first), second, first)
+        days = first.copy()
+        days[np.isnat(first)] = second[np.isnat(first)]
         return np.where(np.isnat(days), np.nan, days.astype(float))[self._codes]
 
 

@@ -42,8 +42,10 @@ class Listings:
     def lines(self) -> np.ndarray:
         return np.concatenate([table.cells.index for table in self.tables])
 
-    def place(self, row: int) -> str:
-        return f"{self.tables[self.table_of_row[row]].path}, line {self.lines[row]}"
+    def places(self, rows: Sequence[int] | np.ndarray) -> str:
+        """Where some rows stand, as in "sales.csv, line 4, 9"."""
+        tables, lines = self.table_of_row[rows], self.lines[rows]
+        return "; ".join(f"{self.tables[at].path}, line {some(lines[tables == at])}" for at in np.unique(tables))
 
     def roles(
         self,
@@ -83,7 +85,7 @@ class Listings:
         if rounded.any():
             row = int(rounded.argmax())
             raise InputError(
-                f'{self.place(row)}: the id "{self.cells[name][row]}" was rounded by a spreadsheet. '
+                f'{self.places([row])}: the id "{self.cells[name][row]}" was rounded by a spreadsheet. '
                 "Export the file again with that column formatted as text."
             )
         ids = whole_numbers(self.cells[name])

@@ -1,6 +1,7 @@
 """What each column is for, inferred from its name and its cells."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ ROLES = [
     "number",
     "ignore",
 ]
-_ONE_COLUMN_ROLES = ["id", "home", "target", "date", "latitude", "longitude"]
+ONE_COLUMN_ROLES = ["id", "home", "target", "date", "latitude", "longitude"]
 _SAMPLE_CELLS = 2_000
 
 # Names for the roles that one column holds, as patterns on `name_key`, the surest first.
@@ -54,7 +55,7 @@ _NAMES = {
     "longitude": ["(geo|location)?(lon|lng|long|longitude|longtitude)"],
 }
 POSTCODE = re.compile(r"zip|post(al)?code|^postal$|codepostal|^plz$|pincode")
-_CODE = re.compile(r"(^| )(code|fips|tract|borough|district|ward|neighbou?rhood|sub ?class|mssubclass)$|^code ")
+_CODE = re.compile(r"(^| )(code|fips|tract|borough|district|ward|neighbou?rhood|(ms)?sub ?class)$|^code ")
 _IDENTIFIER = re.compile(r"(^| )(id|key|uuid|guid)$")
 _TEXT = re.compile(r"title|headline|description|remarks|summary|caption|^text$")
 _ADDRESS = re.compile(r"address|adresse")
@@ -95,7 +96,7 @@ def given_roles(roles: Mapping[str, str], columns: Iterable[str], source: Path |
             raise InputError(f'"{role}" is not a role.{closest(role, ROLES)} The roles are {", ".join(ROLES)}.')
         column = find_column(name, columns, source, f"--{role}" if role in ("id", "target") else "--role")
         given[column] = Column(role, "as asked" if role == "ignore" else "", given=True)
-    for role in _ONE_COLUMN_ROLES:
+    for role in ONE_COLUMN_ROLES:
         if len(names := named(given, role)) > 1:
             raise InputError(f"Only one column can be the {role}, but {quoted(names)} were given.")
     return given
@@ -114,12 +115,10 @@ def infer_roles(
 ) -> dict[str, Column]:
     """Give every column a role. Only training needs, and so may stop over, a target and a sale date."""
     columns = {name: settled.get(name) or _role_from_cells(name, cells[name]) for name in cells.columns}
-    for role in _ONE_COLUMN_ROLES if training else ["id"]:
+    for role in ONE_COLUMN_ROLES if training else ["id"]:
         if named(columns, role):
             continue
-        open_to = [
-            name for name in cells.columns if name not in settled and columns[name].role not in _ONE_COLUMN_ROLES
-        ]
+        open_to = [name for name in cells.columns if name not in settled and columns[name].role not in ONE_COLUMN_ROLES]
         candidates = _candidates(role, cells[open_to], columns)
         if len(candidates) > 1 and role in ("id", "target", "date"):
             option = "--role COLUMN=date" if role == "date" else f"--{role}"
@@ -233,5 +232,5 @@ def describe_roles(columns: Mapping[str, Column], roles: Iterable[str] = ROLES) 
     for role in roles:
         names = [f"{name} ({columns[name].reason})" if role == "ignore" else name for name in named(columns, role)]
         if names:
-            lines.append(f"  {role:<10}{', '.join(names)}")
+            lines += textwrap.wrap(f"  {role:<10}{', '.join(names)}", 120, subsequent_indent=" " * 12)
     return lines

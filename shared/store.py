@@ -51,8 +51,6 @@ class Sources:
     """Where the store's content came from. Paths are relative to the store."""
 
     tables: list[str] = field(default_factory=list)
-    holdouts: list[str] = field(default_factory=list)
-    """Those of the tables that are never trained on."""
     folders: list[str] = field(default_factory=list)
     columns: dict[str, Column] = field(default_factory=dict)
 

@@ -36,6 +36,15 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def table_name(path: Path) -> str:
+    return path.name.lower().split(".")[0]
+
+
+def is_test_table(path: Path) -> bool:
+    """Whether its name says that it must never be trained on."""
+    return table_name(path) == "test"
+
+
 def open_sheets(path: Path) -> list[Sheet]:
     """A file's grids, the largest first. Only a workbook has several."""
     if not path.is_file():
@@ -117,8 +126,9 @@ def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
 def _cell(value: object) -> str:
     if value is None or value != value:
         return ""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, float):
+        text = str(int(value) if value.is_integer() else value)
+        return f"{text}0" if text[-4:-3] == "." else text  # 1.2340 cannot be taken for a thousand
     if isinstance(value, list):
         return "; ".join(map(_cell, value))
     return str(value)

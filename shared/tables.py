@@ -25,8 +25,8 @@ class Table:
     path: Path
     cells: pd.DataFrame
     """Trimmed text, "" where empty, indexed by line number."""
-    overfull: np.ndarray
-    """Which rows have cells beyond the header's last column."""
+    excess: np.ndarray
+    """1 for a row with cells beyond the header's last column, -1 for one that stops short of it, else 0."""
     decimal_point: bool = True
     notes: list[str] = field(default_factory=list)
 
@@ -63,7 +63,7 @@ def read_table(path: Path) -> Table:
         else:
             notes.append(f'{path}: sheet "{sheet.name}" has other columns than the largest sheet, and was not read.')
     cells = pd.concat([table.cells for table in alike])
-    return Table(path, cells, np.concatenate([table.overfull for table in alike]), alike[0].decimal_point, notes)
+    return Table(path, cells, np.concatenate([table.excess for table in alike]), alike[0].decimal_point, notes)
 
 
 def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
@@ -92,8 +92,8 @@ def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
     cells, repeated = _named(cells[~aside], header)
     if repeated:
         notes.append(f"{path}: columns that repeat a name are called {quoted(repeated)}.")
-    overfull = np.concatenate([flags for _, flags in chunks])[~aside]
-    return Table(path, cells, overfull, sheet.decimal_point, notes)
+    excess = np.concatenate([flags for _, flags in chunks])[~aside]
+    return Table(path, cells, excess, sheet.decimal_point, notes)
 
 
 def _last_filled(cells: list[str]) -> int:
@@ -118,10 +118,12 @@ def _header_position(rows: list[list[str]]) -> int:
 def _chunks(rows: Iterator[Row], width: int) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
     """Rows as compact frames, so that few Python strings are alive at once."""
     while chunk := list(islice(rows, _CHUNK_CELLS // width)):
-        overfull = np.array([len(cells) > width and _last_filled(cells) > width for _, cells in chunk])
+        excess = np.array(
+            [-1 if len(cells) < width else len(cells) > width < _last_filled(cells) for _, cells in chunk], dtype=int
+        )
         even = [cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in chunk]
         frame = pd.DataFrame(even, index=[line for line, _ in chunk], dtype="str")
-        yield frame.apply(lambda column: column.str.strip()), overfull
+        yield frame.apply(lambda column: column.str.strip()), excess
 
 
 def _not_listings(cells: pd.DataFrame) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Listings and a store to a model. `train.job.train` is the Python form of the command."""

@@ -1,0 +1,3 @@
+from train.command import main
+
+raise SystemExit(main())

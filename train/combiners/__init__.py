@@ -1,0 +1,1 @@
+"""Ways to join several learners' predictions into one."""

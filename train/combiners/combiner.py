@@ -1,0 +1,54 @@
+"""What every combiner does, and the two simple ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from train import config
+from train.saving import Saved
+
+
+@dataclass
+class Combiner(Saved):
+    """Takes a column of values for each learner, and works on them in logs or as they are."""
+
+    settings: config.Combiner
+    metric: str
+    log: bool
+
+    def fit(self, predictions: np.ndarray, y: np.ndarray) -> "Combiner":
+        # In logs, prices are taken relative to the typical one; as they are, in units of it.
+        self.unit_ = float(np.exp(np.log(y).mean()) if self.log else np.abs(y).mean() or 1)
+        self.weights_, self.intercept_ = np.full(predictions.shape[1], 1 / predictions.shape[1]), 0.0
+        self.learn(self.scaled(predictions), y)
+        return self
+
+    def learn(self, x: np.ndarray, y: np.ndarray) -> None:
+        """Set the weights from scaled predictions and the unscaled target."""
+
+    def combine(self, x: np.ndarray) -> np.ndarray:
+        return x @ self.weights_ + self.intercept_
+
+    def predict(self, predictions: np.ndarray) -> np.ndarray:
+        combined = self.unscaled(self.combine(self.scaled(predictions)))
+        lowest = predictions.min(axis=1)
+        return np.where(lowest > 0, np.maximum(combined, lowest / 2), combined)  # an intercept makes no price negative
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values / self.unit_) if self.log else values / self.unit_
+
+    def unscaled(self, values: np.ndarray) -> np.ndarray:
+        return (np.exp(values) if self.log else values) * self.unit_
+
+
+class Mean(Combiner):
+    """Equal weights."""
+
+
+class RidgeStack(Combiner):
+    def learn(self, x: np.ndarray, y: np.ndarray) -> None:
+        from sklearn.linear_model import Ridge
+
+        settings = self.settings.ridge
+        model = Ridge(settings.alpha, positive=settings.positive, tol=1e-8).fit(x, self.scaled(y))
+        self.weights_, self.intercept_ = model.coef_, float(model.intercept_)

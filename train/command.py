@@ -1,0 +1,61 @@
+"""python -m train"""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from shared.console import (
+    DEFAULT_STORE,
+    add_listings_option,
+    add_role_options,
+    add_spelling_options,
+    asked_roles,
+    run_command,
+    say,
+)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m train", description="Train a valuation model on listings and their store.", allow_abbrev=False
+    )
+    option = parser.add_argument
+    option("--store", type=Path, help=f"default: {DEFAULT_STORE}, if there is one")
+    option("--no-store", action="store_true", help="use none of the store's vectors")
+    add_listings_option(parser, "listings tables (default: those that the store remembers)")
+    option("--target", metavar="COLUMN", help="the column to predict (default: the one named like a price)")
+    add_role_options(parser)
+    add_spelling_options(parser)
+    option("--holdout", type=Path, metavar="FILE", help="a table to value and score, and never to train on")
+    option("--folds", type=Path, metavar="FILE", help="your own folds: a table of id and fold")
+    option("--config", metavar="NAME|FILE", help="a YAML file, or a preset: ames-stack, multimodal-pruned, triad")
+    option("--device", choices=["auto", "cuda", "cpu"], help="auto uses a GPU only on large data")
+    option("--ablate", action="store_true", help="also print what each feature group, encoder and learner adds")
+    option("--out", type=Path, default=Path("model"), help="the model folder (default: %(default)s)")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+
+    def work() -> None:
+        from train.job import train
+
+        outcome = train(
+            store=options.store,
+            use_store=not options.no_store,
+            listings=options.listings or (),
+            roles=asked_roles(options),
+            holdout=options.holdout,
+            folds=options.folds,
+            config=options.config,
+            device=options.device,
+            decimal=options.decimal,
+            date_order=options.date_order,
+            ablate=options.ablate,
+            out=options.out,
+            say=say,
+        )
+        say("\n".join(outcome.lines()))
+
+    return run_command(work)

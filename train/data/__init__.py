@@ -1,0 +1,1 @@
+"""From tables and a store to typed rows, before anything is learned."""

@@ -1,0 +1,56 @@
+"""Typed values as the `Homes` that the pipeline takes. Training and prediction share this."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from shared.errors import InputError, closest, quoted
+from shared.listings import Listings
+from shared.roles import Column, named, sole
+from shared.tables import Table, name_key
+from train.data.values import Values
+from train.features.domain import sale_time_columns
+from train.homes import Homes
+
+
+def assemble(listings: Listings, values: Values) -> Homes:
+    columns, frame = values.columns, values.frame
+
+    def floats(role: str) -> np.ndarray:
+        name = sole(columns, role)
+        return frame[name].to_numpy(dtype=float) if name else np.full(len(frame), np.nan)
+
+    def in_order(*roles: str) -> list[str]:
+        return sorted(named(columns, *roles), key=name_key)  # so that the order of a file's columns is of no account
+
+    ids = listings.ids(columns).to_numpy(dtype=object) if sole(columns, "id") else np.full(len(frame), "", dtype=object)
+    home = sole(columns, "home")
+    places = np.column_stack([floats("latitude"), floats("longitude")])
+    places[(places == 0).all(axis=1) | np.isnan(places).any(axis=1)] = np.nan  # 0, 0 is a failed geocode
+    numbers = {name: frame[name].to_numpy(dtype=float) for name in in_order("number", "latitude", "longitude")}
+    if sole(columns, "latitude") and sole(columns, "longitude"):
+        numbers |= dict(zip([*named(columns, "latitude"), *named(columns, "longitude")], places.T, strict=True))
+    return Homes(
+        ids=ids,
+        homes=frame[home].to_numpy(dtype=object) if home else ids,
+        groups=np.arange(len(frame)),
+        days=floats("date"),
+        places=places,
+        numbers=numbers,
+        categories={name: frame[name].to_numpy(dtype=object) for name in in_order("category")},
+    )
+
+
+def needed_columns(columns: Mapping[str, Column], mapped: Mapping[str, str]) -> list[str]:
+    """What a table to value must have. A home that has not sold may lack the year and month of sale."""
+    optional = sale_time_columns(named(columns, "number"), mapped)
+    return [name for name in named(columns, "number", "category", "latitude", "longitude") if name not in optional]
+
+
+def require_columns(table: Table, needed: Iterable[str], way_out: str = "") -> None:
+    if missing := [name for name in needed if name not in table.cells]:
+        spare = set(table.cells.columns) - set(needed)
+        raise InputError(
+            f"{table.path} lacks {quoted(missing)}, which the model uses.{closest(missing[0], spare)} "
+            f"Add {'it' if len(missing) == 1 else 'them'} to the file, empty where unknown{way_out}."
+        )

@@ -1,0 +1,128 @@
+"""Joins listings to the store: each row's pooled photo vectors and its texts' vectors."""
+
+import shlex
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from shared.console import DEFAULT_STORE
+from shared.errors import InputError, count, some
+from shared.listings import Listings
+from shared.roles import Column, named, sole
+from shared.store import CHUNK_ROWS, Kind, Store, beside_store, text_key
+from shared.texts import prepared_texts, text_digest
+from train.homes import Arrays
+
+
+def block_parts(block: str) -> tuple[Kind, str, str]:
+    """A block's kind, encoder and text column."""
+    kind, encoder, column = [*block.split("/", 2), ""][:3]
+    return ("photos" if kind == "photos" else "texts"), encoder, column
+
+
+@dataclass(frozen=True)
+class _Links:
+    """Pairs of a listings row and a store row, in order of listings row. The store row is -1 if there is none."""
+
+    rows: np.ndarray
+    stored: np.ndarray
+
+
+class Join:
+    def __init__(
+        self, store: Store, listings: Listings, columns: Mapping[str, Column], days: np.ndarray, rows: np.ndarray
+    ) -> None:
+        """`rows` marks the rows that take part."""
+        self._store, self._listings, self._columns, self._rows = store, listings, columns, rows
+        self._keys = listings.photo_keys(columns)
+        # Photos show the home as it was last listed, so they would leak into its earlier sales.
+        by_date = self._keys[rows & (self._keys != "")].iloc[np.argsort(days[rows & (self._keys != "")], kind="stable")]
+        latest = by_date.drop_duplicates(keep="last").rename("listing_id").rename_axis("row").reset_index()
+        photos = store.rows["photos"][["listing_id", "digest"]].drop_duplicates().rename_axis("stored").reset_index()
+        self.photos = latest.merge(photos, on="listing_id").sort_values(["row", "digest"])
+        """A row for each photo in use, with its `row` in the listings and its `digest`."""
+        self._links = {"": _Links(self.photos["row"].to_numpy(), self.photos.stored.to_numpy())}
+        for name in named(columns, "text"):
+            self._links[name] = self._text_links(listings.cells[name])
+
+    @property
+    def photo_counts(self) -> np.ndarray:
+        return np.bincount(self.photos["row"], minlength=len(self._keys))
+
+    def blocks(self) -> list[str]:
+        """Every block that the store could give these listings."""
+        photos = [f"photos/{encoder}" for encoder in self._store.blocks["photos"]] if len(self.photos) else []
+        columns = [name for name in self._links if name and len(self._links[name].rows)]
+        return photos + [f"texts/{encoder}/{name}" for encoder in self._store.blocks["texts"] for name in columns]
+
+    def unseen(self, block: str) -> np.ndarray:
+        """The rows for which this block would be wrong, because extract has not seen them as they now are."""
+        kind, encoder, column = block_parts(block)
+        links = self._links[column]
+        embedded = np.append(self._store.embedded(kind, encoder), False)
+        unseen = np.zeros(len(self._keys), dtype=bool)
+        unseen[links.rows[~embedded[links.stored]]] = True
+        if kind == "photos":
+            unseen |= (
+                self._rows
+                & (self._keys != "")
+                & ~self._keys.isin(self._store.rows["listings"].id)
+                & (self.photo_counts == 0)
+            )
+        return unseen
+
+    def refuse_unseen(self, blocks: Collection[str], rows: np.ndarray, way_out: str = "") -> None:
+        lacking = {block: unseen for block in blocks if (unseen := self.unseen(block) & rows).any()}
+        if lacking:
+            ids = self._listings.ids(self._columns)[np.any(list(lacking.values()), axis=0)]
+            raise InputError(
+                f"{self._store.path} lacks the photos or current text of {count(len(ids), 'listing')} ({some(ids)}). "
+                f"{way_out}Run this first:\n  {self._extract_command(lacking)}"
+            )
+
+    def vectors(self, blocks: Collection[str]) -> Arrays:
+        return {block: self._pooled(block) for block in blocks}
+
+    def _text_links(self, cells: pd.Series) -> _Links:
+        texts = prepared_texts(cells[self._rows])
+        digests = pd.Series([text_digest(text) if text else "" for text in texts.tolist()], texts.index, dtype="str")
+        failed = digests.map(text_key).isin(self._store.rows["skipped"].path)
+        digests = digests[(digests != "") & ~failed]
+        known = self._store.rows["texts"].digest.drop_duplicates()
+        stored = np.append(known.index, -1)[pd.Index(known).get_indexer(digests)]
+        return _Links(digests.index.to_numpy(), stored)
+
+    def _pooled(self, block: str) -> np.ndarray:
+        """The mean of each row's unit vectors, a bounded number at a time."""
+        kind, encoder, column = block_parts(block)
+        links = self._links[column]
+        pooled = np.full((len(self._keys), self._store.blocks[kind][encoder].dim), np.nan, dtype=np.float16)
+        starts = np.append(np.flatnonzero(np.diff(links.rows, prepend=-1)), len(links.rows))
+        for first in range(0, len(starts) - 1, CHUNK_ROWS):
+            edges = starts[first : first + CHUNK_ROWS + 1]
+            vectors = self._store.vectors(kind, encoder, links.stored[edges[0] : edges[-1]]).astype(np.float32)
+            lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+            weights = 1 / (np.maximum(lengths, 1e-12) * np.repeat(np.diff(edges), np.diff(edges)))
+            pooling = csr_array((weights.astype(np.float32), np.arange(len(vectors)), edges - edges[0]))
+            pooled[links.rows[edges[:-1]]] = pooling @ vectors
+        return pooled
+
+    def _extract_command(self, blocks: Collection[str]) -> str:
+        store, parts = self._store, [block_parts(block) for block in blocks]
+        words = ["python", "-m", "extract"]
+        if len(store.sources.folders) == 1:
+            words.append(str(beside_store(store.sources.folders[0], store.path)))
+        words += ["--listings", *(str(table.path) for table in self._listings.tables)]
+        if store.path != DEFAULT_STORE:
+            words += ["--store", str(store.path)]
+        if (id_ := sole(self._columns, "id")) and id_ != sole(store.sources.columns, "id"):
+            words += ["--id", id_]
+        if absent := {name for kind, name, _ in parts if name not in store.blocks[kind]}:
+            words += ["--encoders", ",".join(sorted(absent | {name for _, name, _ in parts}))]
+        for column in dict.fromkeys(column for _, _, column in parts if column):
+            if column not in named(store.sources.columns, "text"):
+                words += ["--role", f"{column}=text"]
+        return shlex.join(words)

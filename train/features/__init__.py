@@ -1,0 +1,1 @@
+"""Steps that turn homes into features. Each learns in `fit_transform`, from training rows alone."""

@@ -1,0 +1,66 @@
+"""Makes every column usable: no gaps, no long tails, and levels as numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from train import config
+from train.features.step import Lesson, Step
+from train.homes import Homes
+
+NONE = "None"
+_LARGEST = 1e18  # whose square still fits a float32
+
+
+@dataclass
+class Numbers(Step):
+    """log1p of skewed numbers; the median and a flag for missing ones."""
+
+    settings: config.Columns
+
+    def fit(self, homes: Homes, lesson: Lesson) -> None:
+        self.medians_: dict[str, float] = {}
+        self.logged_, self.flagged_ = [], []
+        for name, values in homes.numbers.items():
+            known = np.clip(values[~np.isnan(values)], -_LARGEST, _LARGEST)
+            if not len(known):
+                continue
+            if np.ptp(known) > 0:
+                self.medians_[name] = float(np.median(known))
+                if known.min() >= 0 and np.mean(((known - known.mean()) / known.std()) ** 3) > self.settings.skew:
+                    self.logged_.append(name)
+            if len(known) < len(values):
+                self.flagged_.append(name)
+
+    def transform(self, homes: Homes) -> Homes:
+        numbers = {}
+        for name, median in self.medians_.items():
+            values = np.clip(np.nan_to_num(homes.numbers[name], nan=median), -_LARGEST, _LARGEST)
+            numbers[name] = np.log1p(np.maximum(values, 0)) if name in self.logged_ else values
+        flags = {f"({name} is missing)": np.isnan(homes.numbers[name]).astype(float) for name in self.flagged_}
+        return replace(homes, numbers=numbers | flags)
+
+
+class Levels(Step):
+    """Numbers each category's levels from the commonest. A missing label is the level None; an unseen one is -1."""
+
+    def fit(self, homes: Homes, lesson: Lesson) -> None:
+        self.levels_ = {}
+        for name, labels in homes.categories.items():
+            counts = pd.Series(labels, dtype=object).replace("", NONE).value_counts().sort_index()
+            self.levels_[name] = counts.sort_values(ascending=False, kind="stable").index.to_numpy(dtype=object)
+
+    def transform(self, homes: Homes) -> Homes:
+        return replace(
+            homes, categories={name: _codes(homes.categories[name], each) for name, each in self.levels_.items()}
+        )
+
+
+def _codes(labels: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    exact = {level: code for code, level in enumerate(levels.tolist())}
+    # A spreadsheet saves the postcode 02134 as 2134.
+    unpadded = {level.lstrip("0"): code for level, code in exact.items() if level.isdigit()}
+    rows, distinct = pd.factorize(labels)
+    codes = [exact.get(label or NONE, unpadded.get(label.lstrip("0"), -1) if label else -1) for label in distinct]
+    return np.array(codes, dtype=np.int32)[rows]

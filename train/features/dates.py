@@ -1,0 +1,25 @@
+"""The sale date as features. A home without one is valued as of the latest training date."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from train.features.step import Lesson, Step
+from train.homes import Homes
+
+
+def years(days: np.ndarray) -> np.ndarray:
+    return 1970 + days / 365.2425
+
+
+class SaleDate(Step):
+    def fit(self, homes: Homes, lesson: Lesson) -> None:
+        self.latest_ = None if np.isnan(homes.days).all() else float(np.nanmax(homes.days))
+
+    def days(self, homes: Homes) -> np.ndarray:
+        """The date at which each home is valued."""
+        return np.full(len(homes), np.nan) if self.latest_ is None else np.nan_to_num(homes.days, nan=self.latest_)
+
+    def transform(self, homes: Homes) -> Homes:
+        days = self.days(homes)
+        return replace(homes, days=days).with_numbers({} if self.latest_ is None else {"(sale date)": years(days)})

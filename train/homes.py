@@ -1,0 +1,58 @@
+"""The rows that pass through the pipeline."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Homes:
+    """Every array has one entry a row. None of them holds the target."""
+
+    ids: np.ndarray
+    homes: np.ndarray
+    """What the sales of one property have in common; "" where unknown."""
+    groups: np.ndarray
+    """Rows with one number here are never split between training and validation."""
+    days: np.ndarray
+    """The sale date in days since 1970; NaN where unknown."""
+    places: np.ndarray
+    """Latitude and longitude; NaN where unknown."""
+    numbers: Arrays = field(default_factory=dict)
+    categories: Arrays = field(default_factory=dict)
+    """Labels at first, and level numbers once the pipeline has learned the levels."""
+    vectors: Arrays = field(default_factory=dict)
+    """Under "photos/<encoder>" or "texts/<encoder>/<column>". A row is NaN where the listing has none."""
+    signals: Arrays = field(default_factory=dict)
+    """Features made with the help of other rows' targets. Each is centred, so that NaN can be read as 0."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: np.ndarray | slice) -> "Homes":
+        def part(value: Any) -> Any:
+            return {name: array[rows] for name, array in value.items()} if isinstance(value, dict) else value[rows]
+
+        return Homes(**{each.name: part(getattr(self, each.name)) for each in fields(self)})
+
+    def with_numbers(self, numbers: Arrays) -> "Homes":
+        return replace(self, numbers=self.numbers | numbers)
+
+    def with_signals(self, signals: Arrays) -> "Homes":
+        return replace(self, signals=self.signals | signals)
+
+    def matrix(self, arrays: Arrays, dtype: type = np.float64) -> np.ndarray:
+        """Some of its arrays side by side."""
+        matrix: np.ndarray = np.empty((len(self), len(arrays)), dtype=dtype)
+        for at, values in enumerate(arrays.values()):
+            matrix[:, at] = values
+        return matrix
+
+
+def group_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """A random fold for each row, the same for rows of one group."""
+    distinct, group_of_row = np.unique(groups, return_inverse=True)
+    return (np.random.default_rng(seed).permutation(len(distinct)) % folds)[group_of_row]

@@ -1,0 +1,66 @@
+"""LightGBM."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from shared.threads import thread_budget
+from train.learners.booster import Boosted, Booster, Fit
+
+
+class LightGbmModel(Boosted):
+    suffix = ".lightgbm.txt"
+
+    @classmethod
+    def fit(cls, fit: Fit) -> Self:
+        import lightgbm
+
+        # The wheels' GPU learner is the OpenCL one, and it is fastest with few bins.
+        device = {"device_type": "gpu", "max_bin": 63} if fit.gpu else {"deterministic": True, "force_col_wise": True}
+        params = {
+            "objective": "l2",
+            **device,
+            **fit.params,
+            "seed": fit.seed,
+            "num_threads": fit.threads,
+            "verbosity": -1,
+        }
+        rows = lightgbm.Dataset(fit.x, fit.y)
+        watching: dict[str, Any] = {}
+        if fit.watched:
+            stop = lightgbm.early_stopping(fit.patience, verbose=False)
+            watching = {"valid_sets": [rows.create_valid(*fit.watched)], "callbacks": [stop]}
+        model = lightgbm.train(params, rows, fit.rounds, **watching)
+        return cls(model, model.best_iteration)
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.model.predict(x, num_threads=min(thread_budget(), 1 + len(x) // 2_000))
+
+    def write(self, path: Path) -> None:
+        path.write_text(self.model.model_to_string(), encoding="utf-8", newline="\n")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        import lightgbm
+
+        return cls(lightgbm.Booster(model_str=path.read_text(encoding="utf-8")))
+
+
+class LightGbm(Booster):
+    library = LightGbmModel
+    rounds_names: ClassVar = {
+        "n_estimators",
+        "num_iterations",
+        "num_boost_round",
+        "num_trees",
+        "num_round",
+        "num_rounds",
+    }
+    reserved: ClassVar = Booster.reserved | {"seed", "num_threads", "device", "device_type", "early_stopping_rounds"}
+
+    def parameter_names(self) -> Collection[str]:
+        from lightgbm.basic import _ConfigAliases
+
+        return {name for aliases in _ConfigAliases._get_all_param_aliases().values() for name in aliases}

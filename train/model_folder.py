@@ -1,0 +1,146 @@
+"""Writing a model folder so that it is whole or untouched, and reading it back. See docs/model-folder.md."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from shared.atomic import sync
+from shared.errors import InputError, first_line
+from shared.roles import Column
+from shared.store import Fingerprint
+from train import saving
+from train.combiners import choice  # noqa: F401 (loading needs every combiner class to be defined)
+from train.model import Model
+
+FORMAT_VERSION = 1
+_MANIFEST, _FITTED = "manifest.json", "fitted"
+_OURS = {
+    _MANIFEST,
+    _FITTED,
+    "config.yaml",
+    "metrics.json",
+    "oof.csv",
+    "predictions.csv",
+    "submission.csv",
+    "left_out.csv",
+}
+_LIBRARIES = ["homeworth", "numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "catboost", "xgboost", "xgboost-cpu"]
+
+
+def _beside(folder: Path, purpose: str) -> Path:
+    return folder.with_name(f".{folder.name}.{purpose}")
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse, before any training, a place that holds something other than a model or cannot be replaced."""
+    real = folder.resolve()
+    if real.exists() and not (real.is_dir() and (not any(real.iterdir()) or _is_model(real))):
+        raise InputError(f"{folder} exists and is not a model folder, so it is left alone. Choose another with --out.")
+    nearest = next((parent for parent in real.parents if parent.exists()), real)
+    if (
+        os.path.ismount(real)
+        or Path.cwd().is_relative_to(real)
+        or not (nearest.is_dir() and os.access(nearest, os.W_OK))
+    ):
+        raise InputError(f"{folder} cannot be replaced as a whole. Choose a new folder that you can write with --out.")
+
+
+def _is_model(folder: Path) -> bool:
+    try:
+        return {"format_version", "columns", "encoders"} <= json.loads((folder / _MANIFEST).read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        return (folder / _FITTED / "structure.json").is_file()  # a damaged model
+
+
+@contextmanager
+def replacing_folder(folder: Path) -> Iterator[Path]:
+    """Give an empty folder to fill, then swap it in. Files that the user put in the old one are carried over."""
+    folder = folder.resolve()
+    draft, old = _beside(folder, "new"), _beside(folder, "old")
+    with FileLock(_beside(folder, "lock")):
+        if old.exists() and not folder.exists():  # an earlier run died between its two renames
+            old.rename(folder)
+        check_destination(folder)
+        for leftover in (draft, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+        draft.mkdir()
+        try:
+            yield draft
+            for path in [*draft.rglob("*"), draft]:
+                sync(path)
+            if folder.exists():
+                shutil.copytree(
+                    folder,
+                    draft,
+                    symlinks=True,
+                    ignore=lambda at, _: _OURS if Path(at) == folder else (),
+                    dirs_exist_ok=True,
+                )
+                folder.rename(old)
+            draft.rename(folder)
+            sync(folder.parent)
+        finally:
+            if old.exists() and not folder.exists():
+                old.rename(folder)
+            for leftover in (draft, old):
+                shutil.rmtree(leftover, ignore_errors=True)
+
+
+def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
+    saving.save(model.valuer, folder / _FITTED)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "roles": {name: column.role for name, column in model.columns.items()},
+        "columns": {name: asdict(column) for name, column in model.columns.items()},
+        "encoders": {name: asdict(fingerprint) for name, fingerprint in model.encoders.items()},
+        "libraries": {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)},
+        **facts,
+        "files": _digests(folder / _FITTED),
+    }
+    write_json(manifest, folder / _MANIFEST)
+
+
+def write_json(content: object, path: Path) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_model(folder: Path) -> tuple[Model, dict[str, Any]]:
+    """The model and its manifest."""
+    if not folder.exists() and _beside(folder.resolve(), "old").exists():
+        folder = _beside(folder.resolve(), "old")
+    if not _is_model(folder):
+        cause = "is not a model folder" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {cause}. Name the folder that `python -m train` wrote.")
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{folder} has model format {manifest['format_version']}; this Homeworth reads up to {FORMAT_VERSION}. "
+                "Upgrade it."
+            )
+        # A booster's library may crash on a cut-off file, or read it without complaint.
+        digests = _digests(folder / _FITTED)
+        if changed := [name for name, digest in manifest["files"].items() if digests.get(name) != digest]:
+            raise ValueError(f"{_FITTED}/{changed[0]} is missing or has changed")
+        columns = {name: Column(**column) for name, column in manifest["columns"].items()}
+        encoders = {name: Fingerprint(**parts) for name, parts in manifest["encoders"].items()}
+        return Model(saving.load(folder / _FITTED), columns, encoders), manifest
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{folder} is damaged ({first_line(error)}). Restore it from a copy, or train again."
+        ) from error
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    return {
+        path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(folder.iterdir()) if path.is_file()
+    }

@@ -1,0 +1,76 @@
+"""What a training run found, as data and as the lines that the command prints."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shared.console import aligned
+from shared.errors import count
+from train.ablation import Contribution
+from train.model import Model
+
+Scores = dict[str, dict[str, float]]
+_HEADINGS = {"rmsle": "RMSLE", "rmse": "RMSE", "mae": "MAE", "r2": "R2", "mdape": "MdAPE", "ppe10": "PPE10"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+    model: Model
+    metric: str
+    scheme: str
+    scores: Scores
+    """Out of sample, for each learner and for "final"."""
+    holdout_scores: Scores | None
+    combiner: str
+    weights: dict[str, float]
+    contributions: list[Contribution]
+    oof: pd.DataFrame
+    predictions: pd.DataFrame | None
+
+    def notes(self) -> list[str]:
+        return [note for step in self.model.valuer.pipeline.steps for note in step.notes()]
+
+    def metrics(self) -> dict[str, Any]:
+        metrics = {
+            "metric": self.metric,
+            "validation": self.scheme,
+            "scores": self.scores,
+            "holdout": self.holdout_scores,
+            "combiner": {"type": self.combiner, "weights": self.weights},
+            "notes": self.notes(),
+            "ablation": [asdict(contribution) for contribution in self.contributions],
+        }
+        return {key: value for key, value in metrics.items() if value}
+
+    def lines(self) -> list[str]:
+        weights = ", ".join(f"{name} {weight:.2f}" for name, weight in self.weights.items())
+        lines = [*self.notes(), "", f"Out of sample, on {count(len(self.oof), 'row')}:", _table(self.scores)]
+        how = "correcting the learners' mean" if self.combiner == "mlp" else f"with weights {weights}"
+        lines.append(f"Combiner: {self.combiner}, {how}.")
+        if self.holdout_scores:
+            lines += ["", "Held out:", _table(self.holdout_scores)]
+        if self.contributions:
+            rows = [[each.part, f"{each.adds:+,.4f}", f"{each.spread:,.4f}"] for each in self.contributions]
+            title = f"What each part adds, as how much worse {_HEADINGS[self.metric]} is without it:"
+            lines += ["", title, aligned([["", "adds", "spread over folds"], *rows])]
+        valued = (
+            "" if self.predictions is None else f", with {count(len(self.predictions), 'listing')} in predictions.csv"
+        )
+        return [*lines, "", f"The model is in {self.folder}{valued}."]
+
+
+def _table(scores: Scores) -> str:
+    def shown(metric: str, value: float) -> str:
+        return (
+            f"{value:.1%}"
+            if metric in ("mdape", "ppe10")
+            else f"{value:,.0f}"
+            if abs(value) >= 1000
+            else f"{value:.4f}"
+        )
+
+    rows = [[name, *(shown(*pair) for pair in row.items())] for name, row in scores.items()]
+    return aligned([["", *(_HEADINGS[metric] for metric in scores["final"])], *rows])

@@ -1,0 +1,116 @@
+"""The one pipeline that validation, the final fit and prediction all use. It sees only the rows that it is given."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from shared.errors import InputError, first_line
+from train.config import Config, Features
+from train.features.agreement import Agreement, stored_blocks
+from train.features.columns import Levels, Numbers
+from train.features.dates import SaleDate
+from train.features.domain import Domain, SaleYear
+from train.features.embeddings import Embeddings
+from train.features.formulas import Formulas
+from train.features.id_neighbours import IdNeighbours
+from train.features.polynomial import Polynomial
+from train.features.step import Lesson, Step
+from train.features.target_encoding import TargetEncoding
+from train.homes import Homes, group_folds
+from train.learners.forests import GradientBoosting, RandomForest
+from train.learners.learner import Learner, tree_inputs
+from train.learners.linear import ElasticNet, Ridge
+from train.learners.with_catboost import CatBoost
+from train.learners.with_lightgbm import LightGbm
+from train.learners.with_xgboost import XgBoost
+from train.saving import Saved
+from train.target import Scale
+from train.workers import Workers, side_by_side
+
+AnyStep = TypeVar("AnyStep", bound=Step)
+LEARNERS: dict[str, type[Learner]] = {
+    "lightgbm": LightGbm,
+    "catboost": CatBoost,
+    "xgboost": XgBoost,
+    "ridge": Ridge,
+    "elastic_net": ElasticNet,
+    "random_forest": RandomForest,
+    "gradient_boosting": GradientBoosting,
+}
+
+
+def feature_steps(settings: Features) -> list[Step]:
+    steps = [
+        SaleDate(),
+        SaleYear(settings.domain.columns),
+        settings.domain.enabled and Domain(settings.domain),
+        Formulas(settings.formulas),
+        Numbers(settings.columns),
+        Levels(),
+        settings.polynomial.enabled and Polynomial(settings.polynomial),
+        settings.target_encoding.enabled and TargetEncoding(settings.target_encoding),
+        settings.id_neighbours.enabled and IdNeighbours(settings.id_neighbours),
+        settings.embeddings.agreement and Agreement(),
+        Embeddings(settings.embeddings),
+    ]
+    return [step for step in steps if isinstance(step, Step)]
+
+
+@dataclass
+class Pipeline(Saved):
+    scale: Scale
+    steps: list[Step]
+    learners: list[Learner]
+    seeds: list[int]
+    inner_folds: int
+
+    @classmethod
+    def of(cls, config: Config) -> "Pipeline":
+        learners = [LEARNERS[learner.type](learner) for learner in config.learners]
+        seeds = [config.seed + at for at in range(config.seeds)]
+        scale = Scale(config.target.scale == "log")
+        return cls(scale, feature_steps(config.features), learners, seeds, config.validation.inner_folds)
+
+    def fit(self, homes: Homes, y: np.ndarray, workers: Workers) -> "Pipeline":
+        lesson = Lesson(self.scale.fit(y).transform(y), group_folds(homes.groups, self.inner_folds, self.seeds[0]))
+        for step in self.steps:
+            homes = workers.run(partial(step.fit_transform, homes, lesson))
+        # Some libraries refuse rows that differ in nothing; the mean is all that they could say.
+        self.learned_ = bool(np.ptp(y) and np.ptp(tree_inputs(homes), axis=0).any())
+
+        def fit_learner(learner: Learner) -> None:
+            try:
+                learner.fit(homes, lesson, self.seeds, workers)
+            except Exception as error:
+                if isinstance(error, ValueError | TypeError) or type(error).__name__.endswith(
+                    ("GBMError", "BoostError")
+                ):
+                    raise InputError(
+                        f'Learner "{learner.settings.name}": {first_line(error)}. Check its params.'
+                    ) from error
+                raise
+
+        if self.learned_:
+            side_by_side(fit_learner, self.learners)
+        return self
+
+    def features(self, homes: Homes) -> Homes:
+        for step in self.steps:
+            homes = step.transform(homes)
+        return homes
+
+    def predict(self, homes: Homes) -> np.ndarray:
+        """A column of values for each learner."""
+        homes = self.features(homes)
+        scaled = [learner.predict(homes) if self.learned_ else np.zeros(len(homes)) for learner in self.learners]
+        return self.scale.inverse(np.column_stack(scaled))
+
+    def step(self, kind: type[AnyStep]) -> AnyStep | None:
+        return next((step for step in self.steps if isinstance(step, kind)), None)
+
+    def blocks(self) -> list[str]:
+        """The blocks of the store that it needs."""
+        kept = [name for step in self.steps if isinstance(step, Embeddings) for name in step.blocks_]
+        return list(dict.fromkeys(block for name in kept for block in stored_blocks(name)))

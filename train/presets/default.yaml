@@ -1,0 +1,119 @@
+# Every setting of `python -m train`. A preset or your own file is laid over this one, so it needs only the keys
+# that it changes. A list, such as `learners`, is replaced whole.
+
+roles: {} # COLUMN: ROLE, as --role, --id and --target give them
+decimal: null # point or comma, for a file that leaves 1.234 in doubt
+date_order: null # day-first or month-first, for a file that leaves 01/02/2024 in doubt
+
+target:
+  price: auto # true or false. Only a price has nominal values to leave out
+  scale: auto # log for a price or a long-tailed positive target, since errors are then proportional; else plain
+  metric: auto # rmsle on the log scale, mae for heavy tails, else rmse. Also r2, mdape and ppe10
+
+cleaning:
+  nominal_share: 0.01 # under this share of the median price, a sale is a transfer
+  copy_correlation: 0.995 # a column that ranks homes this much like the target is a copy of it
+  price_correlation: 0.95 # and this much, with values of the target's size, another price for the same deal
+  named_price_correlation: 0.6 # this much suffices when it is named like one: list price, appraisal, loan
+
+seed: 0
+seeds: 5 # each learner with any randomness is the mean of this many fits
+device: auto # cuda tries the GPU for each booster
+gpu_rows: 100000 # auto does so from this many sales; on fewer, a GPU spends its time waiting
+
+validation:
+  scheme: auto # forward when there is a sale date, else kfold
+  folds: 5
+  forward_folds: 4
+  forward_share: 0.5 # the latest sales that are validated; the rest are only learned from
+  placeholder_homes: 5 # a photo shared by this many homes is a placeholder, and links none of them
+  inner_folds: 5 # within a fold's training rows, for encodings, pruning and early stopping
+  coverage: 0.9 # of the range from low to high
+
+features:
+  domain:
+    enabled: true
+    columns: {} # MEANING: COLUMN, where your names are not the usual ones; see docs/features.md
+  formulas: {} # NAME: arithmetic on numeric columns, such as "sqft_living / (bedrooms + 1)"
+  columns:
+    skew: 0.75 # a number with more skew than this, and no negative value, is taken as log1p
+  target_encoding:
+    enabled: true
+    smoothing: 10 # a level counts this many average homes besides its own
+    least_homes: 3 # a rarer level is average: in a level of two, each would be told the other's price
+  id_neighbours:
+    enabled: auto # only where the training rows show autocorrelation along the id; or true, false
+    k: 5
+    weights: plain # or distance
+    least_z: 4 # standard errors of autocorrelation; chance passes 4 once in 30,000 times
+    margin: 0.05 # further outside the training ids than this share of their range, it is missing
+  embeddings:
+    leave_out: [] # "photos", "texts", an encoder or a text column
+    photo_components: 10 # principal components that are candidates for the trees
+    text_components: 20
+    keep: 3 # those most correlated with the out-of-fold errors of a ridge on the columns
+    whole_components: 256 # what regularised models see of a whole embedding; 0 leaves only the kept components
+    least_gain: 0.002 # a block must explain this share of that ridge's error, out of fold; below 0 keeps every block
+    agreement: true # CLIP's cosine between a listing's photos and each of its texts
+  polynomial:
+    enabled: false # trees find interactions themselves
+    columns: 6 # the numbers most correlated with the target
+    degree: 2
+
+# `params` go to the library under its own names. `early_stopping` is the patience, in rounds, of a trial fit on part
+# of the training rows, which sets the number of rounds for the real fits.
+learners:
+  - name: lightgbm
+    type: lightgbm
+    params: # small random trees, since a few thousand sales cannot support deep ones
+      n_estimators: 700
+      learning_rate: 0.04
+      num_leaves: 8
+      min_child_samples: 8
+      colsample_bytree: 0.3
+      subsample: 0.8
+      subsample_freq: 1
+      extra_trees: true
+    early_stopping: 150
+  - name: catboost
+    type: catboost
+    params: { iterations: 600, learning_rate: 0.05, depth: 5, rsm: 0.3, border_count: 48 }
+    early_stopping: 150
+    native_categories: false # true lets CatBoost encode categories itself, at many times the cost
+  - name: ridge
+    type: ridge
+    params: { alpha: auto } # by generalised cross-validation
+
+combiner:
+  type: auto # the best of the candidates by validation; or mean, ridge, triad, mlp
+  scale: log # or price. A target on the plain scale is always combined as it is
+  candidates: [mean, ridge, triad] # mlp overfits, so it is not among them
+  tie: 0.002 # within this share of the best score, the simpler combiner wins
+  ridge:
+    alpha: 1.0
+    positive: true # negative weights on learners this alike are noise
+  triad:
+    metric: auto # the target's
+    step: 0.005
+    iterations: 500
+  mlp: { hidden: 8, alpha: 1.0, iterations: 200 }
+
+# Settings that take over from this many training rows.
+from_rows:
+  5000:
+    seeds: 1
+    validation: { forward_folds: 2, forward_share: 0.2 }
+    learners:
+      - name: lightgbm
+        type: lightgbm
+        params:
+          n_estimators: 1200
+          learning_rate: 0.04
+          num_leaves: 31
+          min_child_samples: 15
+          colsample_bytree: 0.4
+          extra_trees: true
+      - name: catboost
+        type: catboost
+        params: { iterations: 1000, learning_rate: 0.06, depth: 6, rsm: 0.4, border_count: 128 }
+      - { name: ridge, type: ridge, params: { alpha: auto } }
