@@ -3,6 +3,7 @@
 import errno
 import glob
 import shutil
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
+from extract.hdf5_output import write_hdf5
 from extract.parts import Parts, part_key
 from extract.update import Update
 from shared.atomic import replacing
@@ -67,7 +69,7 @@ def publish(path: Path, update: Update, parts: Parts) -> None:
         if not unchanged or any(o.in_parts.any() or o.block != store.blocks[o.kind].get(o.name) for o in origins):
             _check_space(real, rows, origins)
             with replacing(path) as draft:
-                _write(draft, rows, sources, origins, store, parts)
+                write_hdf5(draft, lambda file: _write(file, rows, sources, origins, store, parts))
                 store.close()  # Windows cannot replace an open file
     parts.discard(unused_too=update.prune)
 
@@ -111,31 +113,32 @@ def _check_space(path: Path, rows: dict[str, pd.DataFrame], origins: list[_Origi
 
 
 def _write(
-    draft: Path,
+    file: h5py.File,
     rows: dict[str, pd.DataFrame],
     sources: Sources,
     origins: list[_Origins],
     store: Store,
     parts: Parts,
-) -> None:
-    with h5py.File(draft, "w", locking=False) as file:
-        file.attrs["format_version"] = FORMAT_VERSION
-        file.attrs["sources"] = sources_json(sources)
-        for group, table in rows.items():
-            for name in table.columns:
-                dtype = np.int64 if name in INTEGER_FIELDS else h5py.string_dtype()
-                file.create_dataset(f"{group}/{name}", data=table[name].to_numpy(), dtype=dtype)
-        for origin in origins:
-            size, key = len(origin.old_rows), part_key(origin.kind, origin.block.fingerprint)
-            data = file.create_dataset(f"{origin.kind}/{origin.name}", (size, origin.block.dim), np.float16)
-            unseen = int(((origin.old_rows < 0) & ~origin.in_parts).sum())
-            data.attrs.update(asdict(origin.block.fingerprint), source=origin.block.source, unseen_rows=unseen)
-            for start in range(0, size, CHUNK_ROWS):
-                chunk = slice(start, start + CHUNK_ROWS)
-                old_rows, in_parts = origin.old_rows[chunk], origin.in_parts[chunk]
-                vectors = np.full((len(old_rows), origin.block.dim), np.nan, dtype=np.float16)
-                if (old_rows >= 0).any():
-                    vectors[old_rows >= 0] = store.vectors(origin.kind, origin.name, old_rows[old_rows >= 0])
-                if in_parts.any():
-                    vectors[in_parts] = parts.vectors(key, rows[origin.kind].digest[chunk][in_parts].tolist())
-                data[chunk] = vectors
+) -> Iterator[None]:
+    file.attrs["format_version"] = FORMAT_VERSION
+    file.attrs["sources"] = sources_json(sources)
+    for group, table in rows.items():
+        for name in table.columns:
+            dtype = np.int64 if name in INTEGER_FIELDS else h5py.string_dtype()
+            file.create_dataset(f"{group}/{name}", data=table[name].to_numpy(), dtype=dtype)
+            yield
+    for origin in origins:
+        size, key = len(origin.old_rows), part_key(origin.kind, origin.block.fingerprint)
+        data = file.create_dataset(f"{origin.kind}/{origin.name}", (size, origin.block.dim), np.float16)
+        unseen = int(((origin.old_rows < 0) & ~origin.in_parts).sum())
+        data.attrs.update(asdict(origin.block.fingerprint), source=origin.block.source, unseen_rows=unseen)
+        for start in range(0, size, CHUNK_ROWS):
+            chunk = slice(start, start + CHUNK_ROWS)
+            old_rows, in_parts = origin.old_rows[chunk], origin.in_parts[chunk]
+            vectors = np.full((len(old_rows), origin.block.dim), np.nan, dtype=np.float16)
+            if (old_rows >= 0).any():
+                vectors[old_rows >= 0] = store.vectors(origin.kind, origin.name, old_rows[old_rows >= 0])
+            if in_parts.any():
+                vectors[in_parts] = parts.vectors(key, rows[origin.kind].digest[chunk][in_parts].tolist())
+            data[chunk] = vectors
+            yield

@@ -19,7 +19,7 @@ _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _MONTH_YEAR = re.compile(r"(\d\d?)[-/]((?:19|20)\d\d)")
 _NAMED = re.compile(
     rf"(?:(\d\d?)(?:st|nd|rd|th)?\.?[-/ ]?)?({'|'.join(_MONTHS)})[a-z]*\.?"
-    r"(?:[-/ ](\d\d?)(?:st|nd|rd|th)?)?[-/, ]*(\d{4}|\d\d)"
+    r"(?:[-/ ](\d\d?)(?!\d)(?:st|nd|rd|th)?)?[-/, ]*(\d{4}|\d\d)"
 )
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _NOT_A_DATE: np.datetime64 = np.datetime64("NaT", "D")

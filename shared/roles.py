@@ -204,7 +204,7 @@ def _refuse_unread_dates(cells: pd.DataFrame, columns: Mapping[str, Column]) -> 
     """Training on a sale date taken for a label would quietly lose time, and validate on the future."""
     for name in cells.columns:
         sample = _sample(cells[name])
-        if not columns[name].dates and columns[name].role != "number" and sample.str.contains(r"\d\d").any():
+        if not columns[name].dates and (sample.str.contains(r"\d\d") & (sample.str.len() > 4)).any():
             raise InputError(
                 f'Column "{name}" looks like the sale date, but its cells, such as "{sample.iloc[0][:40]}", are not '
                 f'all dates. Write them as 2024-01-31, or pass --role "{name}=ignore".'

@@ -140,7 +140,7 @@ def _workbook_sheets(path: Path) -> list[Sheet]:
     try:
         with path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
-        grids = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        grids = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     except (CalamineError, OSError) as error:
         raise _unreadable(path, error) from error
     grids.sort(key=lambda grid: -grid.height * grid.width)

@@ -33,7 +33,7 @@ class Section(BaseModel):
 
 
 class Target(Section):
-    price: Literal["auto"] | bool
+    price: Literal["auto", True, False]
     scale: Literal["auto", "log", "plain"]
     metric: MetricName
 
@@ -71,7 +71,7 @@ class TargetEncoding(Section):
 
 
 class IdNeighbours(Section):
-    enabled: Literal["auto"] | bool
+    enabled: Literal["auto", True, False]
     k: Few
     weights: Literal["plain", "distance"]
     least_z: Amount
@@ -130,7 +130,7 @@ class Mlp(Section):
 
 
 class Combiner(Section):
-    type: Literal["auto"] | CombinerName
+    type: Literal["auto", CombinerName]
     scale: Literal["log", "price"]
     candidates: Annotated[list[CombinerName], Field(min_length=1)]
     tie: Share

@@ -37,7 +37,7 @@ class Folds:
 
 
 def linked_groups(
-    homes: Homes, content: pd.DataFrame, photos: pd.DataFrame | None, placeholder_homes: int
+    homes: Homes, y: np.ndarray, content: pd.DataFrame, photos: pd.DataFrame | None, placeholder_homes: int
 ) -> np.ndarray:
     """One number for all rows that share an id, a home, a photo or all their content, directly or through others."""
     from scipy.sparse import coo_array
@@ -46,6 +46,9 @@ def linked_groups(
     rows = np.arange(len(homes))
     keyed = [(rows[keys != ""], keys[keys != ""]) for keys in (homes.ids, homes.homes)]
     keyed.append((rows, pd.util.hash_pandas_object(content, index=False).to_numpy()))
+    # Registers without ids list a sale of several parcels on consecutive rows, each with the date and the whole price.
+    sale = np.cumsum((np.diff(homes.days, prepend=np.nan) != 0) | (np.diff(y, prepend=np.nan) != 0))
+    keyed.append((rows[homes.ids == ""], sale[homes.ids == ""]))
     if photos is not None:
         owners = np.where(homes.homes != "", homes.homes, rows)[photos["row"]]
         sharers = pd.Series(owners).groupby(photos.digest.to_numpy()).transform("nunique").to_numpy()

@@ -111,7 +111,7 @@ def load_dataset(
     if not (homes.numbers or homes.categories or homes.vectors):
         raise InputError(f"{listings.source} has nothing to learn {target} from. Give a column a role with --role.")
     features = values.frame[[*homes.numbers, *homes.categories, *named(values.columns, "date", "target")]]
-    groups = linked_groups(homes, features, join.photos if join else None, config.validation.placeholder_homes)
+    groups = linked_groups(homes, y, features, join.photos if join else None, config.validation.placeholder_homes)
     return Dataset(
         listings,
         values.columns,

@@ -90,7 +90,7 @@ combiner:
   candidates: [mean, ridge, triad] # mlp overfits, so it is not among them
   tie: 0.002 # within this share of the best score, the simpler combiner wins
   ridge:
-    alpha: 1.0
+    alpha: 0.1
     positive: true # negative weights on learners this alike are noise
   triad:
     metric: auto # the target's

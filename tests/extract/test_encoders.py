@@ -1,0 +1,109 @@
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers
+from PIL import Image
+from safetensors.torch import load_file, save_file
+
+from extract.encoders.checkpoint import Unavailable
+from extract.encoders.choice import DEFAULTS, Choice
+from extract.job import extract
+from extract.runner import cosines
+from scripts import stock
+from scripts.town import draw_house, write_town
+from shared.errors import InputError
+from shared.texts import text_digest
+
+TEXTS = ["Cottage", "House, luxury designer interior", "bright, updated rooms " * 150, "Château à vendre 🏠"]
+
+
+def write_listings(sizes):
+    Path("images").mkdir()
+    for at, size in enumerate(sizes):
+        draw_house(at / len(sizes), at, size).save(f"images/{at}.jpg")
+    pd.DataFrame({"id": range(len(TEXTS)), "title": [text.strip() for text in TEXTS]}).to_csv(
+        "listings.csv", index=False
+    )
+
+
+def least_cosine(name, folder):
+    """Between the store's vectors and those of the library's own float32 model and transform."""
+    found = []
+    with h5py.File("embeddings.h5") as store:
+        if name in store["photos"]:
+            paths = [Path(path) for path in store["photos/path"].asstr()]
+            found += [*cosines(store["photos"][name][:], stock.photo_vectors(folder, paths)[0])]
+        if name in store["texts"]:
+            by_digest = {text_digest(text.strip()): text for text in TEXTS}
+            texts = [by_digest[digest] for digest in store["texts/digest"].asstr()]
+            found += [
+                *cosines(store["texts"][name][:], stock.text_vectors(folder, texts, 512 if name == "deberta" else 256))
+            ]
+    return np.min(found)
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_every_family_matches_its_library(toys, toy_defaults, monkeypatch, bfloat16):
+    monkeypatch.setattr("extract.device.cpu_has_bfloat16", lambda: bfloat16)
+    write_listings([(384, 288), (200, 333), (90, 60)])
+    summary = extract("images")
+    assert summary.precisions == dict.fromkeys(toys, "bfloat16" if bfloat16 else "float32")
+    for name, folder in toys.items():
+        assert least_cosine(name, folder) > (0.995 if bfloat16 else 0.99999), name
+
+
+@pytest.mark.parametrize("name", DEFAULTS)
+def test_the_real_weights_match_their_library(name):
+    try:
+        folder = Choice(name, DEFAULTS[name][0], named=True).fetch().folder
+    except Unavailable as error:
+        pytest.skip(str(error))
+    write_listings([(770, 575), (3024, 4032)])
+    extract("images", encoders=[name])
+    assert least_cosine(name, folder) >= 0.995
+
+
+def test_a_transformers_vision_model_by_folder():
+    config = transformers.ViTConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, image_size=32)
+    model, processor = (
+        transformers.ViTModel(config, add_pooling_layer=False).eval(),
+        transformers.ViTImageProcessor(size=32),
+    )
+    model.save_pretrained("my-vit")
+    processor.save_pretrained("my-vit")
+    write_town(Path(), 1)
+    extract("images", encoders=["my-vit"])
+    with torch.no_grad(), h5py.File("embeddings.h5") as store:
+        exact = model(**processor(Image.open("images/1_front.jpg"), return_tensors="pt")).last_hidden_state[:, 0]
+        assert cosines(store["photos/my-vit"][:], exact.numpy())[0] > 0.995
+
+
+@pytest.mark.parametrize("damage", ["no weights", "cut", "a layer missing"])
+def test_random_weights_never_stand_in(toys, damage):
+    weights = Path(shutil.copytree(toys["minilm"], "broken")) / "model.safetensors"
+    if damage == "no weights":
+        weights.unlink()
+    elif damage == "cut":
+        weights.write_bytes(weights.read_bytes()[:5000])
+    else:
+        save_file({key: value.clone() for key, value in load_file(weights).items() if "layer.1" not in key}, weights)
+    write_town(Path(), 2)
+    with pytest.raises(InputError, match='"broken" is not available'):
+        extract("images", encoders=["broken"])
+    assert not Path("embeddings.h5").exists()
+
+
+def test_a_fingerprint_follows_the_weights_and_not_their_folder(toys):
+    copy = Path(shutil.copytree(toys["minilm"], "copy"))
+
+    def fingerprint(folder):
+        return Choice("x", str(folder), named=True).fetch().fingerprint("texts")
+
+    assert fingerprint(copy) == fingerprint(toys["minilm"])
+    (copy / "sentence_bert_config.json").write_text('{"max_seq_length": 16}')
+    assert fingerprint(copy) != fingerprint(toys["minilm"])

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scripts.town import town_listings
+from shared.errors import InputError
+from shared.listings import Listings
+
+TOWN = town_listings(60)[0]
+
+
+def roles(table, asked=None, training=True):
+    table.to_csv("sales.csv", index=False)
+    found = Listings.read([Path("sales.csv")]).roles(asked or {}, {}, training=training)
+    return {name: column.role for name, column in found.items()}
+
+
+def test_roles_are_inferred():
+    rows = np.arange(60)
+    more = {
+        "Sold Date": ([f"2024-01-{1 + at % 28:02}" for at in rows], "date"),
+        "listed_date": ("2023-12-01", "number"),
+        "ParcelID": (rows // 2, "home"),
+        "LAT": (47 + rows / 100, "latitude"),
+        "lng": (rows / 100 - 122, "longitude"),
+        "ZIP": (98_100 + rows % 3, "category"),
+        "link": ([f"https://example.com/{at}" for at in rows], "ignore"),
+        "Address": ([f"{at} Example Street" for at in rows], "ignore"),
+        "Unnamed: 0": (rows, "ignore"),
+        "blank": ("", "ignore"),
+        "cover": ([f"{at}.JPG" for at in rows], "photos"),
+    }
+    found = roles(TOWN.assign(**{name: cells for name, (cells, _) in more.items()}))
+    usual = {"id": "id", "title": "text", "district": "category", "price": "target"}
+    numbers = dict.fromkeys(["area_m2", "bedrooms", "year_built"], "number")
+    assert found == usual | numbers | {name: role for name, (_, role) in more.items()}
+
+
+def test_the_user_overrides_in_any_spelling():
+    found = roles(TOWN, {"Year Built": "target", "BEDROOMS": "category"})
+    assert (found["year_built"], found["bedrooms"], found["price"]) == ("target", "category", "number")
+
+
+def test_an_ambiguous_target_stops_training_but_not_extraction():
+    table = TOWN.rename(columns={"price": "list_price"}).assign(offer_price=TOWN.price - 1)
+    assert roles(table, training=False)["id"] == "id"
+    with pytest.raises(InputError, match=r'"list_price", "offer_price".*--target'):
+        roles(table)
+
+
+@pytest.mark.parametrize(
+    ("table", "asked", "message"),
+    [
+        (TOWN, {"prize": "target"}, 'no column "prize". Closest: "price". Choose one with --target'),
+        (TOWN, {"price": "targte"}, 'Closest: "target"'),
+        (TOWN, {"price": "target", "bedrooms": "target"}, "Only one column"),
+        (TOWN.assign(sale_date="3 janvier 2024 à midi"), {}, "looks like the sale date"),
+    ],
+    ids=range(4),
+)
+def test_mistakes_are_named(table, asked, message):
+    with pytest.raises(InputError, match=message):
+        roles(table, asked)
+
+
+def test_ids_are_text_and_rounded_ones_are_refused():
+    Path("a.csv").write_text("ID,price\n007,1\n8.0,2\n")
+    Path("b.csv").write_text(" id ;Price\n7,13E+09;3\n")
+    one, both = Listings.read([Path("a.csv")]), Listings.read([Path("a.csv"), Path("b.csv")])
+    columns = one.roles({}, {}, training=False)
+    assert one.ids(columns).tolist() == ["007", "8"]
+    with pytest.raises(InputError, match=r"b\.csv, line 2.*rounded"):
+        both.ids(columns)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from train.combiners.choice import fit_combiner, make_combiner
+from train.config_files import ConfigLayers
+from train.metrics import METRICS, loss, scores
+
+RANDOM = np.random.default_rng(0)
+Y = 3e5 * np.exp(RANDOM.normal(0, 0.4, 1500))
+FOLDS = np.arange(len(Y)) % 5
+
+
+def config(metric="rmsle", **combiner):
+    return ConfigLayers.read({"target": {"scale": "log", "metric": metric}, "combiner": combiner}, {}).for_rows(0)
+
+
+def models(*errors):
+    return Y[:, None] * np.exp(np.random.default_rng(1).normal(0, errors, (len(Y), len(errors))))
+
+
+def test_metrics_have_their_textbook_values():
+    found = scores(np.array([100.0, 200, 400]), np.array([105.0, 150, 400]))
+    rmsle = np.sqrt((np.log(106 / 101) ** 2 + np.log(151 / 201) ** 2) / 3)
+    exact = {"rmsle": rmsle, "rmse": (2525 / 3) ** 0.5, "mae": 55 / 3, "r2": 1 - 2525 / (140_000 / 3), "mdape": 0.05}
+    assert found == pytest.approx(exact | {"ppe10": 2 / 3})
+    assert list(scores(np.array([-1.0, 1]), np.zeros(2))) == ["rmse", "mae", "r2"]
+
+
+@pytest.mark.parametrize("scale", ["log", "price"])
+@pytest.mark.parametrize("name", ["ridge", "triad", "mlp"])
+def test_a_combiner_learns_to_trust_the_better_model(name, scale):
+    predictions, settings = models(0.05, 0.2), config(scale=scale)
+    combined = make_combiner(name, settings).fit(predictions[:1000], Y[:1000]).predict(predictions[1000:])
+    mean = make_combiner("mean", settings).fit(predictions, Y).predict(predictions[1000:])
+    assert loss("rmsle", Y[1000:], combined) < 0.6 * loss("rmsle", Y[1000:], mean)
+
+
+def test_triad_finds_each_models_multiplier_and_the_best_weights():
+    triad = make_combiner("triad", config(scale="price")).fit(models(0.02, 0.04) * [0.8, 1.25], Y)
+    np.testing.assert_allclose(triad.multipliers_, [1.25, 0.8], rtol=0.01)
+    np.testing.assert_allclose(triad.weights_ / triad.multipliers_, [0.8, 0.2], atol=0.04)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("number", [1, 3, 5])
+def test_triad_takes_any_number_of_models_and_any_metric(number, metric):
+    predictions = models(*[0.3] * (number - 1), 0.1) * 0.9
+    combined = make_combiner("triad", config(metric, scale="price")).fit(predictions, Y).predict(predictions)
+    assert loss(metric, Y, combined) < 0.85 * loss(metric, Y, predictions[:, -1])
+
+
+def test_triads_iteration_cap_holds():
+    triad = make_combiner("triad", config(triad={"iterations": 2, "step": 0.01})).fit(models(0.1, 0.14), Y)
+    assert 0.5 < (triad.weights_ / triad.multipliers_)[0] < 0.54
+
+
+def test_auto_prefers_the_simplest_unless_another_is_clearly_better():
+    assert fit_combiner(config(), models(0.02, 0.02), Y, FOLDS)[0] == "mean"
+    assert fit_combiner(config(), models(0.05, 0.3), Y, FOLDS)[0] == "ridge"

@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from scripts.town import town_listings
+from shared.errors import InputError
+from tests.stores import store_for_town, write_store
+from tests.train.conftest import QUICK, fit, rmsle, value
+from train.job import train
+
+LISTINGS, HIDDEN = town_listings(200)
+NEW, NEW_HIDDEN = town_listings(5, first_id=500)
+
+
+def test_photos_and_text_lower_the_error_and_noise_does_not_raise_it():
+    alone = fit(LISTINGS)
+    store_for_town(LISTINGS, HIDDEN, signal=0)
+    noise = fit(LISTINGS.assign(title=""))
+    assert rmsle(noise) < 1.02 * rmsle(fit(LISTINGS.assign(title=""), use_store=False))
+    assert noise.model.encoders == {}
+    Path("embeddings.h5").unlink()
+    store_for_town(LISTINGS, HIDDEN)
+    assert rmsle(fit(LISTINGS)) < 0.75 * rmsle(alone)
+
+
+def test_the_stores_tables_are_read_afresh_from_any_folder(monkeypatch):
+    store_for_town(LISTINGS, HIDDEN)
+    LISTINGS.assign(price=LISTINGS.price + 1).to_csv("listings.csv", index=False)
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert train(store="../embeddings.h5", config=QUICK).oof.actual.tolist() == (LISTINGS.price + 1).tolist()
+    assert value(LISTINGS).photos_used.sum() == 200
+
+
+def test_unseen_listings_and_changed_text_are_refused_with_the_command_to_run():
+    store_for_town(LISTINGS, HIDDEN)
+    fit(LISTINGS)
+    with pytest.raises(InputError, match=r"5 listings \(500.*\n  python -m extract images --listings new.csv$"):
+        value(NEW)
+    with pytest.raises(InputError, match="1 listing "):
+        value(LISTINGS[:2].assign(title=["Rewritten since", LISTINGS.title[1]]))
+    with pytest.raises(InputError, match="python -m extract"):
+        fit(pd.concat([LISTINGS, NEW]))
+    store_for_town(NEW[:4], NEW_HIDDEN[:4])
+    write_store(seen=[504])
+    valued = value(NEW.assign(title=[*NEW.title[:4], ""]))
+    assert valued.photos_used.tolist() == [1, 1, 1, 1, 0]
+    assert np.abs(np.log(valued.price / NEW.price)).max() < 0.4
+
+
+def test_only_the_encoders_in_use_must_have_the_models_fingerprints():
+    store_for_town(LISTINGS, HIDDEN)
+    fit(LISTINGS)
+    store_for_town(LISTINGS, HIDDEN, weights="other", path="other.h5")
+    with pytest.raises(InputError, match="another fingerprint"):
+        value(LISTINGS, store="other.h5")
+    before = value(LISTINGS)
+    store_for_town(LISTINGS[:9], HIDDEN[:9], encoder="extra", weights="other")
+    assert value(LISTINGS).equals(before)
+    assert list(fit(LISTINGS).model.encoders) == ["photos/clip", "texts/clip"]
+
+
+def test_photos_are_pooled_as_unit_vectors_and_go_to_the_latest_sale():
+    from shared.store import open_store
+    from train.config_files import ConfigLayers
+    from train.data.dataset import load_dataset
+
+    write_store(photos=[(1, "a", [3, 0]), (1, "b", [0, 8]), (2, "c", [0, 2])], seen=LISTINGS.id)
+    sales = pd.concat([LISTINGS[:1].assign(date="2024-05-05", price=1e5), LISTINGS.assign(date="2020-01-01")])
+    sales.drop(columns="title").to_csv("sales.csv", index=False)
+    with open_store(Path("embeddings.h5")) as store:
+        data = load_dataset(
+            [Path("sales.csv")], None, store, ConfigLayers.read(None, {}).for_rows(0), print, use_vectors=True
+        )
+    np.testing.assert_equal(data.homes.vectors["photos/clip"][:4], [[0.5, 0.5], [np.nan] * 2, [0, 1], [np.nan] * 2])

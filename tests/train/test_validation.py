@@ -1,0 +1,138 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from scripts.town import town_listings
+from shared.errors import InputError
+from shared.store import open_store
+from tests.stores import store_for_town, write_store
+from tests.train.conftest import LIGHTGBM, QUICK, RIDGE, fit, rmsle, value
+from train.config_files import ConfigLayers
+from train.data.dataset import load_dataset
+from train.folds import make_folds
+from train.validation import Validation
+from train.workers import start_workers
+
+EVERYTHING = {
+    "learners": [LIGHTGBM | {"early_stopping": 10}, RIDGE],
+    "combiner": {"type": "auto"},
+    "features": {
+        "polynomial": {"enabled": True},
+        "id_neighbours": {"enabled": True},
+        "embeddings": {"least_gain": -1},
+        "formulas": {"room_size": "area_m2 / bedrooms"},
+    },
+}
+
+
+def full_town(size=400):
+    listings, hidden = town_listings(size)
+    store_for_town(listings, hidden)
+    random = np.random.default_rng(0)
+    return listings.assign(
+        street=[f"street {at // 2}" for at in range(size)],
+        lane=[f"lane {at // 4}" for at in range(size)],
+        latitude=47 + random.random(size),
+        longitude=random.random(size) - 122,
+    )
+
+
+def dates(size):
+    return pd.Timestamp("2020-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(0, 1000, size), "D")
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_a_shuffled_target_cannot_be_predicted(dated):
+    town = full_town()
+    town = town.assign(price=np.random.default_rng(1).permutation(town.price), **{"date": dates(400)} if dated else {})
+    assert max(row["r2"] for row in fit(town, EVERYTHING).scores.values()) <= 0.02
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_a_folds_targets_do_not_reach_its_predictions(dated):
+    full_town(240).assign(**{"date": dates(240)} if dated else {}).to_csv("sales.csv", index=False)
+    config = ConfigLayers.read(QUICK | EVERYTHING | {"target": {"scale": "log", "metric": "rmsle"}}, {}).for_rows(0)
+    with open_store(Path("embeddings.h5")) as store:
+        data = load_dataset([Path("sales.csv")], None, store, config, print, use_vectors=True)
+    validation = Validation(data.homes, data.y, make_folds(data.homes, data.y, config.validation, 0))
+    own = validation.folds.of_row == 2
+    changed = replace(validation, y=np.where(own, data.y[::-1] * 3, data.y))
+    with start_workers() as workers:
+        before, after = validation.learners(config, workers), changed.learners(config, workers)
+    np.testing.assert_array_equal(before[own], after[own])
+    assert not np.allclose(before[validation.folds.of_row == 3], after[validation.folds.of_row == 3])
+    np.testing.assert_array_equal(validation.combined(config, before)[own], changed.combined(config, before)[own])
+
+
+def test_with_dates_validation_goes_forward_and_a_twice_recorded_sale_stays_together(town):
+    town = town.assign(sale_date=dates(200))
+    outcome = fit(pd.concat([town, town.assign(sale_date=town.sale_date + pd.Timedelta(days=40))]))
+    assert outcome.scheme.startswith("forward in time")
+    assert (outcome.oof.groupby("id").fold.agg(["nunique", "size"]) == [1, 2]).all().all()
+    sold = town.sale_date.groupby(town.id.astype(str).map(outcome.oof.groupby("id").fold.first()).fillna("-1"))
+    assert len(sold) == 5
+    assert (sold.max().to_numpy()[:-1] < sold.min().to_numpy()[1:]).all()
+
+
+def test_year_and_month_columns_are_not_a_sale_date(town):
+    outcome = fit(town.assign(YrSold=2006 + town.id % 5, MoSold=1 + town.id % 12))
+    assert (outcome.scheme[:6], len(outcome.oof)) == ("5-fold", 200)
+    assert value(town).price.equals(value(town.assign(YrSold=2010, MoSold=12)).price)
+
+
+def test_a_home_without_a_date_is_valued_as_of_the_latest(town):
+    town = town.assign(date=dates(200))
+    fit(town.assign(price=town.price * np.exp((town.date - town.date.min()).dt.days / 2000)))
+    undated, latest = value(town.drop(columns="date")), value(town.assign(date=town.date.max()))
+    assert undated.equals(latest)
+    assert set(undated.as_of) == {str(town.date.max().date())}
+    assert (undated.price / value(town.assign(date=town.date.min())).price).median() > 1.4
+
+
+def test_one_homes_rows_share_a_fold_but_a_placeholder_photo_links_nothing(town):
+    town = town.assign(parcel=np.where(town.id <= 40, (town.id + 1) // 2, town.id))
+    shared = [(id_, f"pair {id_ // 2}", [1, id_ // 2]) for id_ in range(100, 140)]
+    write_store(photos=[*shared, *((id_, "placeholder", [1, 0]) for id_ in range(150, 200))], seen=town.id)
+    fold = fit(town).oof.fold.to_numpy()
+    assert (fold[0:40:2] == fold[1:40:2]).all()
+    assert (fold[99:139:2] == fold[100:139:2]).all()
+    assert len(set(fold[149:199])) == 5
+
+
+def test_the_users_own_folds(town):
+    folds = pd.DataFrame({"ID": town.id, "Fold": town.id % 3 + 1})[::-1]
+    folds.to_csv("folds.csv", index=False)
+    assert fit(town, folds="folds.csv").oof.fold.astype(int).tolist() == (town.id % 3 + 1).tolist()
+    folds[1:].to_csv("folds.csv", index=False)
+    with pytest.raises(InputError, match=r"no fold to 1 sale \(200\)"):
+        fit(town, folds="folds.csv")
+
+
+def test_a_score_and_a_signed_error_are_targets_too(town):
+    worth = np.log(town.price) - np.log(town.price).mean()
+    score = fit(
+        town.drop(columns="price").assign(rating=(50 + 70 * worth).clip(0, 100).round()), roles={"rating": "target"}
+    )
+    assert (score.metric, len(score.oof)) == ("rmse", 200)
+    assert score.scores["final"]["r2"] > 0.85
+    assert value(town.assign(area_m2=9000)).rating.max() <= 100
+    tails = np.random.default_rng(0).standard_t(1.5, 200)
+    signed = fit(town.drop(columns="price").assign(logerror=worth / 10 + tails / 100))
+    assert (signed.metric, list(signed.scores["final"])) == ("mae", ["rmse", "mae", "r2"])
+    assert signed.oof.predicted.min() < 0 < signed.oof.predicted.max()
+    with pytest.raises(InputError, match="needs values above 0"):
+        fit(town.drop(columns="price").assign(logerror=worth), {"target": {"scale": "log"}})
+
+
+def test_ablation_finds_what_matters():
+    listings, hidden = town_listings(200)
+    store_for_town(listings, hidden)
+    outcome = fit(listings, ablate=True)
+    adds = {each.part: each for each in outcome.contributions}
+    assert {"target encoding", "agreement", "all texts", "encoder clip", "learner ridge"} <= adds.keys()
+    assert adds["all photos"].adds > max(0.04, adds["all photos"].spread)
+    assert adds["encoder clip"].adds == pytest.approx(rmsle(fit(listings, use_store=False)) - rmsle(outcome), abs=0.005)
+    assert any("all photos" in line for line in outcome.lines())
