@@ -1,4 +1,4 @@
-"""A photo's bytes to the picture that a person sees: upright, in sRGB, with transparency on white."""
+"""A photo's bytes to the picture that a person sees: upright, in RGB, with transparency on white."""
 
 import io
 import threading
@@ -106,7 +106,7 @@ def _as_seen(image: Image.Image, least: int) -> Image.Image:
         image = image.crop((left, top, left + width, top + height))
     if (factor := min(image.size) // least) > 1:
         image = image.reduce(factor)
-    if profile and (transform := _to_srgb(profile, image.mode)):
+    if image.mode == "CMYK" and profile and (transform := _ink_to_srgb(profile)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
 
@@ -120,11 +120,9 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 
 
 @lru_cache(maxsize=32)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+def _ink_to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform | None:
+    """Ink means little without its profile. RGB profiles are ignored, as they were when the encoders were trained."""
     with suppress(OSError, ImageCms.PyCMSError):  # a viewer ignores a profile that does not fit
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if "srgb" not in (source.profile.profile_description or "").lower():
-            return ImageCms.buildTransform(
-                source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
-            )
+        ink, screen = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+        return ImageCms.buildTransform(ink, screen, "CMYK", "RGB", flags=ImageCms.Flags.NOCACHE)
     return None

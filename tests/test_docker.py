@@ -1,0 +1,45 @@
+import tomllib
+
+import pytest
+
+from docker.requirements import requirements
+from extract.command import _parser as extract_parser
+from scripts.docker_check import DOCKER, compose_command, compose_services
+from shared.console import asked_roles
+from train.command import _parser as train_parser
+
+needs_compose = pytest.mark.skipif(not compose_command(), reason="needs Docker Compose v2, though no engine")
+
+
+def test_each_image_gets_its_own_half_of_the_dependencies_and_all_are_pinned():
+    pyproject = (DOCKER.parent / "pyproject.toml").read_text()
+    extract, train = requirements(pyproject, "extract"), requirements(pyproject, "train")
+    assert {*extract, *train} == set(tomllib.loads(pyproject)["project"]["dependencies"])
+    assert not [name for name in train if "torch" in name] + [name for name in extract if "boost" in name]
+    pins = (DOCKER.parent / "constraints.txt").read_text().lower().replace("_", "-")
+    assert [name for name in extract + train if f"\n{name.split('>')[0].replace('_', '-')}==" not in pins] == []
+
+
+@needs_compose
+def test_training_waits_for_extraction_and_only_the_override_drops_the_gpu():
+    on_gpu, on_cpu = compose_services("compose.yaml"), compose_services("compose.yaml", "compose.cpu.yaml")
+    assert on_gpu["train"]["depends_on"]["extract"]["condition"] == "service_completed_successfully"
+    for name in ("extract", "train"):
+        assert on_gpu[name].pop("deploy")["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
+        assert on_gpu[name] == on_cpu[name]
+    assert asked_roles(extract_parser().parse_args(on_cpu["extract"]["command"])) == {}
+    assert asked_roles(train_parser().parse_args(on_cpu["train"]["command"])) == {}
+
+
+@needs_compose
+def test_variables_reach_the_commands():
+    train = compose_services(
+        "compose.yaml",
+        HOMEWORTH_DATA="/srv/my homes",
+        HOMEWORTH_TARGET="Sale Price (EUR)",
+        HOMEWORTH_CONFIG="triad",
+        HOMEWORTH_TRAIN_OPTIONS="--role 'Zip Code=category'",
+    )["train"]
+    options = train_parser().parse_args(train["command"])
+    assert (options.config, asked_roles(options)) == ("triad", {"Zip Code": "category", "Sale Price (EUR)": "target"})
+    assert train["volumes"][0]["source"] == "/srv/my homes"
