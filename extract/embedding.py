@@ -15,7 +15,7 @@ from extract.stages import in_threads
 from extract.update import Update
 from shared.console import progress
 from shared.errors import InputError
-from shared.store import Kind, Store, text_key
+from shared.store import KINDS, Kind, Store, text_key
 from shared.threads import thread_budget
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ class Embedding:
     def __init__(self, store: Store, parts: Parts, engine: Engine, update: Update, *, show_progress: bool) -> None:
         self._store, self._parts, self._engine, self._update = store, parts, engine, update
         self._show_progress = show_progress
-        self.fresh: dict[Kind, set[str]] = {"photos": set(), "texts": set()}
+        self.fresh: dict[Kind, set[str]] = {kind: set() for kind in KINDS}
         """Digests that this run embedded."""
-        self.seconds: dict[Kind, float] = {"photos": 0.0, "texts": 0.0}
+        self.seconds: dict[Kind, float] = dict.fromkeys(KINDS, 0.0)
         self.failures: dict[str, UnreadablePhoto] = {}
         """By digest, or by path for a file that gave none."""
 
@@ -63,16 +63,16 @@ class Embedding:
         self._drain("photos", "photos", pipeline.run(wanted), len(todo), passed_over)
         self._note_precisions(pipeline.runners)
 
-    def texts(self, texts: dict[str, str]) -> None:
+    def texts(self, texts: dict[str, str], kind: Kind = "texts") -> None:
         skipped = set(self._store.rows["skipped"].path.tolist())
-        for name, seen in self._lacking("texts", {key for key in texts if text_key(key) not in skipped}).items():
+        for name, seen in self._lacking(kind, {key for key in texts if text_key(key) not in skipped}).items():
             from extract.pipeline import TextPipeline
 
             todo = [(digest, text) for digest, text in texts.items() if digest not in seen]
             device, loaded = self._engine.device, self._engine.towers(name)
             if loaded and loaded.texts:
                 pipeline = TextPipeline(name, loaded.texts, device)
-                self._drain("texts", f"texts ({name})", pipeline.run(todo), len(todo), [0])
+                self._drain(kind, f"{kind} ({name})", pipeline.run(todo), len(todo), [0])
                 self._note_precisions({name: pipeline.runner})
 
     def _recognise(self, photos: list[Photo]) -> None:
@@ -148,7 +148,7 @@ class Embedding:
 
     def _drain(self, kind: Kind, label: str, batches: Iterable["Encoded"], total: int, passed_over: list[int]) -> None:
         start = time.perf_counter()
-        with progress(label, total, kind.removesuffix("s"), shown=self._show_progress) as bar:
+        with progress(label, total, kind.removesuffix("s"), shown=self._show_progress and kind != "prompts") as bar:
             for batch in batches:
                 self.failures.update(batch.failures)
                 for name, (digests, vectors) in batch.vectors.items():

@@ -14,7 +14,9 @@ from extract.summary import Summary, Tally
 from extract.update import Update, text_rows
 from shared.console import DEFAULT_STORE, Say, silent
 from shared.errors import InputError
+from shared.prompts import PROMPTS
 from shared.store import Kind, Store, frame, open_store, text_key
+from shared.texts import text_digest
 
 
 def extract(
@@ -44,6 +46,9 @@ def extract(
         embedding = Embedding(current, parts, engine, update, show_progress=say is not silent)
         embedding.photos(inventory.photos)
         embedding.texts(inventory.texts)
+        prompts = {text_digest(text): text for text in PROMPTS if inventory.photos}
+        embedding.texts(prompts, "prompts")
+        update.rows["prompts"] = frame("prompts", [(text, digest) for digest, text in prompts.items()])
         _record(update, inventory, embedding, current)
         current.close()
         publish(path, update, parts)
@@ -61,7 +66,7 @@ def _record(update: Update, inventory: Inventory, embedding: Embedding, store: S
     skipped += [
         (text_key(key), str(problem), 0, 0) for key, problem in embedding.failures.items() if key in inventory.texts
     ]
-    update.rows = {
+    update.rows |= {
         "photos": frame("photos", photos),
         "texts": inventory.text_rows,
         "skipped": frame("skipped", skipped),

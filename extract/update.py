@@ -29,6 +29,7 @@ class Update:
             "photos": old["photos"][~old["photos"].path.isin(examined) | old["photos"].path.isin(unopened)],
             "texts": old["texts"][~text_rows(old["texts"]).isin(self.departed_texts if self.prune else ())],
             "skipped": old["skipped"][~old["skipped"].path.isin(examined)],
+            "prompts": old["prompts"],
             "listings": old["listings"],
         }
         merged = {group: pd.concat([kept[group], new[group]]).drop_duplicates() for group in FIELDS}

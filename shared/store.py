@@ -16,11 +16,12 @@ from shared.errors import InputError, first_line
 from shared.roles import Column
 
 FORMAT_VERSION = 1
-Kind = Literal["photos", "texts"]
-KINDS: tuple[Kind, ...] = ("photos", "texts")
+Kind = Literal["photos", "texts", "prompts"]
+KINDS: tuple[Kind, ...] = ("photos", "texts", "prompts")
 FIELDS = {
     "photos": ["listing_id", "path", "digest", "size", "mtime_ns"],
     "texts": ["listing_id", "column", "digest"],
+    "prompts": ["text", "digest"],
     "skipped": ["path", "reason", "size", "mtime_ns"],
     "listings": ["id"],
 }

@@ -16,7 +16,9 @@ Positive = Annotated[float, Field(gt=0)]
 Amount = Annotated[float, Field(ge=0)]
 MetricName = Literal["auto", "rmsle", "rmse", "mae", "r2", "mdape", "ppe10"]
 CombinerName = Literal["mean", "ridge", "triad", "mlp"]
-LearnerType = Literal["lightgbm", "catboost", "xgboost", "ridge", "elastic_net", "random_forest", "gradient_boosting"]
+LearnerType = Literal[
+    "gaussian_process", "lightgbm", "catboost", "xgboost", "ridge", "elastic_net", "random_forest", "gradient_boosting"
+]
 
 
 class Section(BaseModel):
@@ -94,7 +96,42 @@ class Polynomial(Section):
     degree: Annotated[int, Field(ge=2, le=3)]
 
 
+class WildTargets(Section):
+    enabled: bool
+    spreads: Positive
+    least_error: Amount
+
+
+class Market(Section):
+    enabled: bool
+    trend_years: Positive
+
+
+class Neighbours(Section):
+    enabled: bool
+    counts: Annotated[list[Few], Field(min_length=1)]
+    streets_a_year: Amount
+    earlier_only: bool
+
+
+class History(Section):
+    enabled: bool
+    least_days: Count
+
+
+class Words(Section):
+    enabled: bool
+    terms: Annotated[int, Field(ge=2, le=200_000)]
+    components: Few
+
+
 class Features(Section):
+    postcode_areas: bool
+    wild_targets: WildTargets
+    market: Market
+    neighbours: Neighbours
+    history: History
+    words: Words
     domain: Domain
     formulas: dict[str, str]
     columns: Columns
@@ -109,6 +146,7 @@ class Learner(Section):
     type: LearnerType
     params: dict[str, Any] = {}
     early_stopping: Count | None = None
+    huber: Positive | None = None
     native_categories: bool = False
 
 

@@ -21,6 +21,8 @@ class Homes:
     """The sale date in days since 1970; NaN where unknown."""
     places: np.ndarray
     """Latitude and longitude; NaN where unknown."""
+    market: np.ndarray
+    """The market's level at the sale date, on the learners' scale. It is added to whatever they predict."""
     numbers: Arrays = field(default_factory=dict)
     categories: Arrays = field(default_factory=dict)
     """Labels at first, and level numbers once the pipeline has learned the levels."""
@@ -28,18 +30,28 @@ class Homes:
     """Under "photos/<encoder>" or "texts/<encoder>/<column>". A row is NaN where the listing has none."""
     signals: Arrays = field(default_factory=dict)
     """Features made with the help of other rows' targets. Each is centred, so that NaN can be read as 0."""
+    texts: Arrays = field(default_factory=dict)
+    place_columns: tuple[str, ...] = ()
+    """The numbers that are its latitude and longitude."""
+    summaries: tuple[str, ...] = ()
+    """Numbers that only repeat, for the trees, part of what `days`, `places` and `vectors` hold."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def take(self, rows: np.ndarray | slice) -> "Homes":
         def part(value: Any) -> Any:
-            return {name: array[rows] for name, array in value.items()} if isinstance(value, dict) else value[rows]
+            if isinstance(value, dict):
+                return {name: array[rows] for name, array in value.items()}
+            return value if isinstance(value, tuple) else value[rows]
 
         return Homes(**{each.name: part(getattr(self, each.name)) for each in fields(self)})
 
     def with_numbers(self, numbers: Arrays) -> "Homes":
         return replace(self, numbers=self.numbers | numbers)
+
+    def with_summaries(self, numbers: Arrays) -> "Homes":
+        return replace(self.with_numbers(numbers), summaries=(*self.summaries, *numbers))
 
     def with_signals(self, signals: Arrays) -> "Homes":
         return replace(self, signals=self.signals | signals)

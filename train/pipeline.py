@@ -9,17 +9,25 @@ import numpy as np
 from shared.errors import InputError, first_line
 from train.config import Config, Features
 from train.features.agreement import Agreement, stored_blocks
+from train.features.baseline import Baseline
 from train.features.columns import Levels, Numbers
 from train.features.dates import SaleDate
-from train.features.domain import Domain, SaleYear
+from train.features.domain import Domain, SaleYear, sale_time_columns
 from train.features.embeddings import Embeddings
 from train.features.formulas import Formulas
+from train.features.history import History
 from train.features.id_neighbours import IdNeighbours
+from train.features.market import Market
+from train.features.neighbours import Neighbours
 from train.features.polynomial import Polynomial
+from train.features.postcodes import Postcodes
 from train.features.step import Lesson, Step
 from train.features.target_encoding import TargetEncoding
+from train.features.wild_targets import WildTargets
+from train.features.words import Words
 from train.homes import Homes, group_folds
 from train.learners.forests import GradientBoosting, RandomForest
+from train.learners.gp.learner import GaussianProcess
 from train.learners.learner import Learner, tree_inputs
 from train.learners.linear import ElasticNet, Ridge
 from train.learners.with_catboost import CatBoost
@@ -27,6 +35,7 @@ from train.learners.with_lightgbm import LightGbm
 from train.learners.with_xgboost import XgBoost
 from train.saving import Saved
 from train.target import Scale
+from train.unknowns import Unknowns
 from train.workers import Workers, side_by_side
 
 AnyStep = TypeVar("AnyStep", bound=Step)
@@ -34,6 +43,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "lightgbm": LightGbm,
     "catboost": CatBoost,
     "xgboost": XgBoost,
+    "gaussian_process": GaussianProcess,
     "ridge": Ridge,
     "elastic_net": ElasticNet,
     "random_forest": RandomForest,
@@ -47,11 +57,18 @@ def feature_steps(settings: Features) -> list[Step]:
         SaleYear(settings.domain.columns),
         settings.domain.enabled and Domain(settings.domain),
         Formulas(settings.formulas),
+        settings.postcode_areas and Postcodes(),
         Numbers(settings.columns),
         Levels(),
+        settings.wild_targets.enabled and WildTargets(settings.wild_targets),
+        settings.market.enabled and Market(settings.market),
+        Baseline(),
+        settings.neighbours.enabled and Neighbours(settings.neighbours),
+        settings.history.enabled and History(settings.history),
         settings.polynomial.enabled and Polynomial(settings.polynomial),
         settings.target_encoding.enabled and TargetEncoding(settings.target_encoding),
         settings.id_neighbours.enabled and IdNeighbours(settings.id_neighbours),
+        settings.words.enabled and Words(settings.words),
         settings.embeddings.agreement and Agreement(),
         Embeddings(settings.embeddings),
     ]
@@ -65,20 +82,31 @@ class Pipeline(Saved):
     learners: list[Learner]
     seeds: list[int]
     inner_folds: int
+    domain_columns: dict[str, str]
 
     @classmethod
     def of(cls, config: Config) -> "Pipeline":
         learners = [LEARNERS[learner.type](learner) for learner in config.learners]
         seeds = [config.seed + at for at in range(config.seeds)]
         scale = Scale(config.target.scale == "log")
-        return cls(scale, feature_steps(config.features), learners, seeds, config.validation.inner_folds)
+        return cls(
+            scale,
+            feature_steps(config.features),
+            learners,
+            seeds,
+            config.validation.inner_folds,
+            config.features.domain.columns,
+        )
 
     def fit(self, homes: Homes, y: np.ndarray, workers: Workers) -> "Pipeline":
-        lesson = Lesson(self.scale.fit(y).transform(y), group_folds(homes.groups, self.inner_folds, self.seeds[0]))
+        folds = group_folds(homes.groups, self.inner_folds, self.seeds[0])
+        lesson = Lesson(self.scale.fit(y).transform(y), folds, ~np.isnan(homes.days))
+        self.unknowns_ = Unknowns.of(homes, sale_time_columns(homes.numbers, self.domain_columns))
         for step in self.steps:
             homes = workers.run(partial(step.fit_transform, homes, lesson))
+            lesson = workers.run(partial(step.revise, homes, lesson))
         # Some libraries refuse rows that differ in nothing; the mean is all that they could say.
-        self.learned_ = bool(np.ptp(y) and np.ptp(tree_inputs(homes), axis=0).any())
+        self.learned_ = bool(np.ptp(lesson.y) and np.ptp(tree_inputs(homes), axis=0).any())
 
         def fit_learner(learner: Learner) -> None:
             try:
@@ -103,9 +131,19 @@ class Pipeline(Saved):
 
     def predict(self, homes: Homes) -> np.ndarray:
         """A column of values for each learner."""
-        homes = self.features(homes)
-        scaled = [learner.predict(homes) if self.learned_ else np.zeros(len(homes)) for learner in self.learners]
-        return self.scale.inverse(np.column_stack(scaled))
+        unknown = self.unknowns_.find(homes)
+        gappy = np.any([np.zeros(len(homes), dtype=bool), *unknown.values()], axis=0)
+        scaled = np.empty((len(homes), len(self.learners)))
+        if not gappy.all():
+            scaled[~gappy] = self.scaled(self.features(homes.take(~gappy)))
+        if gappy.any():
+            copies = self.unknowns_.filled(homes.take(gappy), {name: rows[gappy] for name, rows in unknown.items()})
+            scaled[gappy] = np.mean([self.scaled(self.features(copy)) for copy in copies], axis=0)
+        return self.scale.inverse(scaled)
+
+    def scaled(self, features: Homes) -> np.ndarray:
+        each = [learner.predict(features) if self.learned_ else np.zeros(len(features)) for learner in self.learners]
+        return np.column_stack(each) + features.market[:, None]
 
     def step(self, kind: type[AnyStep]) -> AnyStep | None:
         return next((step for step in self.steps if isinstance(step, kind)), None)

@@ -20,7 +20,12 @@ class LinearInputs(Saved):
     signals: bool = True
 
     def fit(self, homes: Homes) -> "LinearInputs":
-        self.names_ = list(homes.numbers | homes.signals if self.signals else homes.numbers)
+        # Beside a level's own column, its out-of-fold encoding would only betray the row's fold, and so its target.
+        repeated = {f"level of {name}" for name, codes in homes.categories.items() if codes.max() < _ONE_HOT_LEVELS}
+        self.names_ = [
+            *homes.numbers,
+            *(name for name in homes.signals if self.signals and name not in repeated and "baseline" not in name),
+        ]
         numbers = self._numbers(homes)
         self.low_, self.high_ = numbers.min(axis=0), numbers.max(axis=0)
         self.mean_, spread = numbers.mean(axis=0), numbers.std(axis=0)

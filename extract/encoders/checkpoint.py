@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from extract.encoders.memo import recall, remember
 from shared.errors import first_line
-from shared.store import Fingerprint, Kind
+from shared.store import KINDS, Fingerprint, Kind
 
 # Raise this when a change here or in decoding moves vectors, so that old and new ones never mix.
 _PREPARATION = 1
@@ -73,18 +73,18 @@ class Checkpoint:
 
     @cached_property
     def kinds(self) -> tuple[Kind, ...]:
-        """What it embeds. Raises `Unavailable` unless the folder is complete."""
+        """What it embeds; prompts if it puts photos and texts in one space. Raises `Unavailable` unless the folder is complete."""
         if not weight_files(self.files):
             raise Unavailable("it has no model.safetensors or pytorch_model.bin")
         if self.library != "transformers":
-            return ("photos",) if self.library == "timm" else ("photos", "texts")
+            return ("photos",) if self.library == "timm" else KINDS
         present: dict[Kind, bool] = {
             "photos": _PHOTO_CONFIG in self.files,
             "texts": bool(self._tokenizer_files),
         }
         if not any(present.values()):
             raise Unavailable(f"it has neither a tokenizer nor a {_PHOTO_CONFIG}")
-        return tuple(kind for kind, there in present.items() if there)
+        return KINDS if all(present.values()) else tuple(kind for kind, there in present.items() if there)
 
     @property
     def max_tokens(self) -> int:

@@ -13,7 +13,7 @@ from shared.store import FIELDS, KINDS, Kind, Store
 DEFAULTS: dict[str, tuple[str, tuple[Kind, ...]]] = {
     "resnet50": ("timm/resnet50.a1_in1k", ("photos",)),
     "convnext": ("timm/convnext_tiny.fb_in22k_ft_in1k", ("photos",)),
-    "clip": ("timm/vit_base_patch32_clip_224.openai", ("photos", "texts")),  # OpenAI's ViT-B-32-quickgelu
+    "clip": ("timm/vit_base_patch32_clip_224.openai", KINDS),  # OpenAI's ViT-B-32-quickgelu
     "deberta": ("microsoft/deberta-v3-small", ("texts",)),
     "minilm": ("sentence-transformers/all-MiniLM-L6-v2", ("texts",)),
 }
@@ -59,7 +59,7 @@ def choose_encoders(asked: Sequence[str] | None, store: Store) -> list[Choice]:
         name, equals, source = text.partition("=")
         if not equals:
             name, source = _name_and_source(text, {name: source for name, (source, _) in known.items()})
-        if not re.fullmatch(r"\w[\w.-]*", name) or name in {*FIELDS["photos"], *FIELDS["texts"]}:
+        if not re.fullmatch(r"\w[\w.-]*", name) or name in {field for kind in KINDS for field in FIELDS[kind]}:
             raise InputError(f'"{name}" cannot name an encoder. Give it another name, as in --encoders mine={source}.')
         if choices.setdefault(name, Choice(name, source, True)).source != source:
             raise InputError(f'Two encoders would be called "{name}". Name one, as in --encoders other={source}.')

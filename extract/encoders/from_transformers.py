@@ -21,7 +21,7 @@ def load(checkpoint: Checkpoint) -> Towers:
     missing = sorted(loading["missing_keys"])
     if random := [key for key in missing if not key.startswith("pooler.")]:
         raise Unavailable(f"its file lacks weights that the model needs, such as {random[0]}")
-    both = len(checkpoint.kinds) == 2
+    both = "prompts" in checkpoint.kinds
     return Towers(
         _photo_tower(checkpoint, model, both, has_pooler=not missing) if "photos" in checkpoint.kinds else None,
         _text_tower(checkpoint, model, both) if "texts" in checkpoint.kinds else None,

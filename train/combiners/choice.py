@@ -6,11 +6,13 @@ from train.combiners.combiner import Combiner, Mean, RidgeStack
 from train.combiners.mlp import Mlp
 from train.combiners.triad import Triad
 from train.config import Config
+from train.features.wild_targets import robust_spread
 from train.metrics import loss
 
 COMBINERS: dict[str, type[Combiner]] = {"mean": Mean, "ridge": RidgeStack, "triad": Triad, "mlp": Mlp}
 """From the simplest."""
 _LEAST_ROWS = 20
+_WILD_SPREADS = 8  # an error this large is the price's fault, and says nothing of which learner to trust
 
 
 def make_combiner(name: str, config: Config) -> Combiner:
@@ -20,6 +22,10 @@ def make_combiner(name: str, config: Config) -> Combiner:
 
 def fit_combiner(config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.ndarray) -> tuple[str, Combiner]:
     """Learn from out-of-sample predictions. `folds` splits those rows again, for `auto` to choose by."""
+    scale = np.log if config.target.scale == "log" else np.asarray
+    errors = scale(y) - scale(predictions).mean(axis=1)
+    usual = np.abs(errors) <= _WILD_SPREADS * robust_spread(errors)
+    predictions, y, folds = predictions[usual], y[usual], folds[usual]
     name: str = config.combiner.type if len(y) >= _LEAST_ROWS else "mean"
     if name == "auto":
         losses = {

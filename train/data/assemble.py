@@ -8,6 +8,7 @@ from shared.errors import InputError, closest, quoted
 from shared.listings import Listings
 from shared.roles import Column, named, sole
 from shared.tables import Table, name_key
+from shared.texts import prepared_texts
 from train.data.values import Values
 from train.features.domain import sale_time_columns
 from train.homes import Homes
@@ -28,7 +29,7 @@ def assemble(listings: Listings, values: Values) -> Homes:
     places = np.column_stack([floats("latitude"), floats("longitude")])
     places[(places == 0).all(axis=1) | np.isnan(places).any(axis=1)] = np.nan  # 0, 0 is a failed geocode
     numbers = {name: frame[name].to_numpy(dtype=float) for name in in_order("number", "latitude", "longitude")}
-    if sole(columns, "latitude") and sole(columns, "longitude"):
+    if placed := len(named(columns, "latitude", "longitude")) == 2:
         numbers |= dict(zip([*named(columns, "latitude"), *named(columns, "longitude")], places.T, strict=True))
     return Homes(
         ids=ids,
@@ -36,8 +37,12 @@ def assemble(listings: Listings, values: Values) -> Homes:
         groups=np.arange(len(frame)),
         days=floats("date"),
         places=places,
+        market=np.zeros(len(frame)),
         numbers=numbers,
         categories={name: frame[name].to_numpy(dtype=object) for name in in_order("category")},
+        texts={name: prepared_texts(listings.cells[name]).to_numpy(dtype=object) for name in in_order("text")},
+        summaries=tuple(named(columns, "latitude", "longitude")) if placed else (),
+        place_columns=tuple(named(columns, "latitude", "longitude")) if placed else (),
     )
 
 

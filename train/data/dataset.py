@@ -19,7 +19,7 @@ from train.data.assemble import assemble, needed_columns, require_columns
 from train.data.giveaways import find_giveaways
 from train.data.odd_rows import Bounds, nominal_prices, plausible_bounds, replaced_rows, shifted_rows
 from train.data.values import Spelling, Values, read_values, unreadable_notes
-from train.data.vectors import Join, block_parts
+from train.data.vectors import Join, block_parts, block_source
 from train.folds import linked_groups
 from train.homes import Homes
 from train.target import is_price
@@ -103,12 +103,16 @@ def load_dataset(
             say(f"Left out {count(rows.sum(), 'row')} for {reason}: {listings.places(np.flatnonzero(rows))}.")
 
     homes = assemble(listings, values)
+    unwanted = config.features.embeddings.leave_out
+    homes = replace(
+        homes, texts={name: texts for name, texts in homes.texts.items() if not {"texts", name} & {*unwanted}}
+    )
     join = Join(store, listings, values.columns, homes.days, sound & (~nominal | held)) if store else None
     if join and store and use_vectors:
         homes = replace(homes, vectors=join.vectors(_usable_blocks(join, store, config, to_value, say)))
     elif named(values.columns, "text") and not store:
-        say("With no store, text is not embedded. Run `python -m extract` first to use it.")
-    if not (homes.numbers or homes.categories or homes.vectors):
+        say("With no store, only the words of the text are used. Run `python -m extract` first to embed it too.")
+    if not (homes.numbers or homes.categories or homes.vectors or homes.texts):
         raise InputError(f"{listings.source} has nothing to learn {target} from. Give a column a role with --role.")
     features = values.frame[[*homes.numbers, *homes.categories, *named(values.columns, "date", "target")]]
     groups = linked_groups(homes, y, features, join.photos if join else None, config.validation.placeholder_homes)
@@ -179,9 +183,9 @@ def _usable_blocks(join: Join, store: Store, config: Config, to_value: np.ndarra
     # A store made from photos alone knows no listings, so a sale without photos is taken to have none.
     must_be_seen = np.ones_like(to_value) if store.sources.tables else to_value | (join.photo_counts > 0)
     complete = [block for block in blocks if not (join.unseen(block) & must_be_seen).any()]
-    covered = {block_parts(block)[::2] for block in complete}
+    covered = {block_source(block)[::2] for block in complete}
     behind = [block for block in blocks if block not in complete]
-    uncovered = [block for block in behind if block_parts(block)[::2] not in covered]
+    uncovered = [block for block in behind if block_source(block)[::2] not in covered]
     join.refuse_unseen(uncovered, must_be_seen, "(--no-store trains on columns alone.) ")
     if behind:
         say(f"Not used, as they have not seen every listing: {some(behind)}. Run extract again to fill them in.")

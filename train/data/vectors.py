@@ -1,6 +1,7 @@
 """Joins listings to the store: each row's pooled photo vectors and its texts' vectors."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -11,16 +12,30 @@ from scipy.sparse import csr_array
 from shared.console import DEFAULT_STORE
 from shared.errors import InputError, count, some
 from shared.listings import Listings
+from shared.prompts import LOOKS, PROMPTS, ROOMS
 from shared.roles import Column, named, sole
 from shared.store import CHUNK_ROWS, Kind, Store, beside_store, text_key
 from shared.texts import prepared_texts, text_digest
 from train.homes import Arrays
 
+LOOK_SCORES = "looks"
+
 
 def block_parts(block: str) -> tuple[Kind, str, str]:
-    """A block's kind, encoder and text column."""
+    """A block's kind, its encoder, and its text column or, for photos, its room or `LOOK_SCORES`."""
     kind, encoder, column = [*block.split("/", 2), ""][:3]
     return ("photos" if kind == "photos" else "texts"), encoder, column
+
+
+def block_source(block: str) -> tuple[Kind, str, str]:
+    """The stored vectors that a block is made from: their kind, encoder and text column."""
+    kind, encoder, part = block_parts(block)
+    return kind, encoder, part if kind == "texts" else ""
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.astype(np.float32)
+    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
 
 
 @dataclass(frozen=True)
@@ -55,13 +70,17 @@ class Join:
     def blocks(self) -> list[str]:
         """Every block that the store could give these listings."""
         photos = [f"photos/{encoder}" for encoder in self._store.blocks["photos"]] if len(self.photos) else []
+        prompted = [block for block in photos if self._prompts(block_parts(block)[1]) is not None]
+        photos += [f"{block}/{part}" for block in prompted for part in [LOOK_SCORES, *ROOMS]]
         columns = [name for name in self._links if name and len(self._links[name].rows)]
         return photos + [f"texts/{encoder}/{name}" for encoder in self._store.blocks["texts"] for name in columns]
 
     def unseen(self, block: str) -> np.ndarray:
         """The rows for which this block would be wrong, because extract has not seen them as they now are."""
         kind, encoder, column = block_parts(block)
-        links = self._links[column]
+        if kind == "photos" and column and self._prompts(encoder) is None:
+            return self._rows
+        links = self._links[column if kind == "texts" else ""]
         embedded = np.append(self._store.embedded(kind, encoder), False)
         unseen = np.zeros(len(self._keys), dtype=bool)
         unseen[links.rows[~embedded[links.stored]]] = True
@@ -84,7 +103,16 @@ class Join:
             )
 
     def vectors(self, blocks: Collection[str]) -> Arrays:
-        return {block: self._pooled(block) for block in blocks}
+        """Blocks that come from the same stored vectors are pooled in one pass."""
+        passes = defaultdict(list)
+        for block in blocks:
+            passes[block_source(block)].append(block)
+        vectors: Arrays = {}
+        for (kind, encoder, _), alike in passes.items():
+            vectors.update(
+                zip(alike, self._pooled(kind, encoder, [block_parts(block)[2] for block in alike]), strict=True)
+            )
+        return vectors
 
     def _text_links(self, cells: pd.Series) -> _Links:
         texts = prepared_texts(cells[self._rows])
@@ -95,23 +123,37 @@ class Join:
         stored = np.append(known.index, -1)[pd.Index(known).get_indexer(digests)]
         return _Links(digests.index.to_numpy(), stored)
 
-    def _pooled(self, block: str) -> np.ndarray:
-        """The mean of each row's unit vectors, a bounded number at a time."""
-        kind, encoder, column = block_parts(block)
-        links = self._links[column]
-        pooled = np.full((len(self._keys), self._store.blocks[kind][encoder].dim), np.nan, dtype=np.float16)
+    def _prompts(self, encoder: str) -> np.ndarray | None:
+        """Unit vectors of `PROMPTS`, if the store has them all."""
+        rows = pd.Index(self._store.rows["prompts"].text).get_indexer(PROMPTS)
+        if not np.append(self._store.embedded("prompts", encoder), False)[rows].all():
+            return None
+        return _unit(self._store.vectors("prompts", encoder, rows))
+
+    def _pooled(self, kind: Kind, encoder: str, parts: list[str]) -> list[np.ndarray]:
+        """For each part, the mean of each row's unit vectors, reading a bounded number of them at a time."""
+        links, dim = self._links[parts[0] if kind == "texts" else ""], self._store.blocks[kind][encoder].dim
+        prompts = self._prompts(encoder) if kind == "photos" and any(parts) else None
+        widths = [len(LOOKS) if prompts is not None and part == LOOK_SCORES else dim for part in parts]
+        pooled = [np.full((len(self._keys), width), np.nan, dtype=np.float16) for width in widths]
         starts = np.append(np.flatnonzero(np.diff(links.rows, prepend=-1)), len(links.rows))
         for first in range(0, len(starts) - 1, CHUNK_ROWS):
             edges = starts[first : first + CHUNK_ROWS + 1]
-            vectors = self._store.vectors(kind, encoder, links.stored[edges[0] : edges[-1]]).astype(np.float32)
-            lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-            weights = 1 / (np.maximum(lengths, 1e-12) * np.repeat(np.diff(edges), np.diff(edges)))
-            pooling = csr_array((weights.astype(np.float32), np.arange(len(vectors)), edges - edges[0]))
-            pooled[links.rows[edges[:-1]]] = pooling @ vectors
+            vectors = _unit(self._store.vectors(kind, encoder, links.stored[edges[0] : edges[-1]]))
+            likeness = None if prompts is None else vectors.astype(float) @ prompts.T
+            for part, means in zip(parts, pooled, strict=True):
+                values, weights = vectors, np.ones(len(vectors), dtype=np.float32)
+                if likeness is not None and part == LOOK_SCORES:
+                    values = likeness[:, len(ROOMS) :: 2] - likeness[:, len(ROOMS) + 1 :: 2]
+                elif likeness is not None and part:
+                    weights *= likeness[:, : len(ROOMS)].argmax(axis=1) == list(ROOMS).index(part)
+                pooling = csr_array((weights, np.arange(len(vectors)), edges - edges[0]))
+                with np.errstate(invalid="ignore"):  # a listing with no photo of this room
+                    means[links.rows[edges[:-1]]] = pooling @ values / pooling.sum(axis=1)[:, None]
         return pooled
 
     def _extract_command(self, blocks: Collection[str]) -> str:
-        store, parts = self._store, [block_parts(block) for block in blocks]
+        store, parts = self._store, [block_source(block) for block in blocks]
         words = ["python", "-m", "extract"]
         if len(store.sources.folders) == 1:
             words.append(str(beside_store(store.sources.folders[0], store.path)))

@@ -30,5 +30,5 @@ class Agreement(Step):
 def stored_blocks(name: str) -> list[str]:
     """The blocks of the store that a block is made from."""
     if not name.startswith("agreement/"):
-        return [name]
+        return [] if name.startswith("words/") else [name]
     return [f"photos/{name.split('/')[2]}", name.removeprefix("agreement/")]

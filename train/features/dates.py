@@ -7,6 +7,8 @@ import numpy as np
 from train.features.step import Lesson, Step
 from train.homes import Homes
 
+SALE_DATE = "(sale date)"
+
 
 def years(days: np.ndarray) -> np.ndarray:
     return 1970 + days / 365.2425
@@ -22,4 +24,4 @@ class SaleDate(Step):
 
     def transform(self, homes: Homes) -> Homes:
         days = self.days(homes)
-        return replace(homes, days=days).with_numbers({} if self.latest_ is None else {"(sale date)": years(days)})
+        return replace(homes, days=days).with_summaries({} if self.latest_ is None else {SALE_DATE: years(days)})

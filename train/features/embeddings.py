@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from train import config
+from train.features.baseline import baseline_errors
 from train.features.step import Lesson, Step
 from train.homes import Arrays, Homes
-from train.ridge import LinearInputs, Moments, out_of_fold
+from train.ridge import Moments, out_of_fold
 from train.saving import Saved
 
 _PCA_ROWS = 6_000
@@ -58,8 +59,7 @@ class Embeddings(Step):
         self.gains_: dict[str, float] = {}
         if not homes.vectors:
             return homes
-        columns = LinearInputs(signals=False).fit(homes).transform(homes)
-        residuals = lesson.y - out_of_fold(columns, lesson.y, lesson.folds)
+        residuals = baseline_errors(homes, lesson)
         residuals = np.clip(residuals - residuals.mean(), *np.multiply([-3, 3], residuals.std()))
         projected, readings = {}, {}
         for name, vectors in homes.vectors.items():
@@ -100,5 +100,5 @@ class Embeddings(Step):
     def _features(self, homes: Homes, projected: Arrays, readings: Arrays) -> Homes:
         numbers = {f"({name} {at + 1})": projected[name][:, at] for name in projected for at in self.components_[name]}
         if not self.settings.whole_components:
-            return replace(homes, vectors={}).with_numbers(numbers)
-        return replace(homes, vectors=projected).with_numbers(numbers).with_signals(readings)
+            return replace(homes, vectors={}).with_summaries(numbers)
+        return replace(homes, vectors=projected).with_summaries(numbers).with_signals(readings)

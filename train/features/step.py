@@ -16,6 +16,8 @@ class Lesson:
     """The target on the learners' scale."""
     folds: np.ndarray
     """A split of the training rows by home, for anything that must be out of fold."""
+    dated: np.ndarray
+    """Which rows came with a sale date."""
 
 
 class Step(Saved):
@@ -29,6 +31,10 @@ class Step(Saved):
         """A step that uses the target overrides this, so that no training row is shown its own."""
         self.fit(homes, lesson)
         return self.transform(homes)
+
+    def revise(self, homes: Homes, lesson: Lesson) -> Lesson:
+        """The lesson for the steps and learners that follow, given what `fit_transform` returned."""
+        return lesson
 
     def notes(self) -> list[str]:
         """What it decided, for the summary."""

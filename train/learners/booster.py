@@ -5,7 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from train.features.baseline import baseline_errors
 from train.features.step import Lesson
+from train.features.wild_targets import robust_spread
 from train.homes import Homes
 from train.learners.learner import Learner, tree_inputs
 from train.saving import SavedByLibrary
@@ -54,10 +56,16 @@ class Booster(Learner):
     def inputs(self, homes: Homes) -> Any:
         return tree_inputs(homes)
 
+    def huber_params(self, bend: float) -> dict[str, Any]:
+        """The library's words for a loss that is squared up to `bend` and linear beyond."""
+        raise NotImplementedError
+
     def fit(self, homes: Homes, lesson: Lesson, seeds: list[int], workers: Workers) -> None:
         given = self.settings.params
         rounds = int(next((given[key] for key in given if key in self.rounds_names), _DEFAULT_ROUNDS))
         params = {key: value for key, value in given.items() if key not in self.rounds_names}
+        if self.settings.huber:
+            params = self.huber_params(self.settings.huber * max(robust_spread(baseline_errors(homes, lesson)), 1e-3)) | params
         whole = Fit(self.inputs(homes), lesson.y, params, rounds, seeds[0], workers.threads)
 
         def run(fit: Fit) -> tuple[Boosted, str]:

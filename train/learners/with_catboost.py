@@ -66,6 +66,9 @@ class CatBoost(Booster):
     rounds_names: ClassVar = {"iterations", "n_estimators", "num_boost_round", "num_trees"}
     reserved: ClassVar = Booster.reserved | {"random_seed", "thread_count", "task_type", "early_stopping_rounds"}
 
+    def huber_params(self, bend: float) -> dict[str, Any]:
+        return {"loss_function": f"Huber:delta={bend}", "leaf_estimation_method": "Gradient"}
+
     def parameter_names(self) -> Collection[str]:
         from catboost import CatBoostRegressor
 

@@ -60,6 +60,9 @@ class LightGbm(Booster):
     }
     reserved: ClassVar = Booster.reserved | {"seed", "num_threads", "device", "device_type", "early_stopping_rounds"}
 
+    def huber_params(self, bend: float) -> dict[str, Any]:
+        return {"objective": "huber", "alpha": bend}
+
     def parameter_names(self) -> Collection[str]:
         from lightgbm.basic import _ConfigAliases
 

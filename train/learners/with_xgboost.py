@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -54,6 +54,9 @@ class XgBoost(Booster):
     library = XgBoostModel
     rounds_names: ClassVar = {"n_estimators", "num_boost_round"}
     reserved: ClassVar = Booster.reserved | {"seed", "nthread", "device", "early_stopping_rounds"}
+
+    def huber_params(self, bend: float) -> dict[str, Any]:
+        return {"objective": "reg:pseudohubererror", "huber_slope": bend, "base_score": 0.0}
 
     def parameter_names(self) -> Collection[str]:
         from xgboost import XGBRegressor

@@ -37,6 +37,26 @@ features:
   formulas: {} # NAME: arithmetic on numeric columns, such as "sqft_living / (bedrooms + 1)"
   columns:
     skew: 0.75 # a number with more skew than this, and no negative value, is taken as log1p
+  postcode_areas: true # a postcode less its last characters, so that thin ones borrow from their wider area
+  wild_targets: # pulled in for learning, never for scoring
+    enabled: true
+    spreads: 6 # a target this many robust standard deviations from a ridge's value is wild
+    least_error: 0.7 # if it is also this far off: on the log scale, a factor of 2
+  market:
+    enabled: true
+    trend_years: 1.0 # a trend is carried forward, fading by 63% in this time
+  neighbours:
+    enabled: true
+    counts: [5, 15, 40] # the nearest sales that are averaged
+    streets_a_year: 0.1 # a sale a year older counts as this much further away, in short local distances
+    earlier_only: true
+  history:
+    enabled: true
+    least_days: 30 # a home's earlier sale must be this much earlier; otherwise it may be the same deal
+  words: # TF-IDF of each text column
+    enabled: true
+    terms: 8000
+    components: 256
   target_encoding:
     enabled: true
     smoothing: 10 # a level counts this many average homes besides its own
@@ -80,6 +100,7 @@ learners:
     params: { iterations: 600, learning_rate: 0.05, depth: 5, rsm: 0.3, border_count: 48 }
     early_stopping: 150
     native_categories: false # true lets CatBoost encode categories itself, at many times the cost
+  - { name: gp, type: gaussian_process }
   - name: ridge
     type: ridge
     params: { alpha: auto } # by generalised cross-validation
@@ -106,14 +127,17 @@ from_rows:
     learners:
       - name: lightgbm
         type: lightgbm
-        params:
-          n_estimators: 1200
-          learning_rate: 0.04
+        params: &deeper
+          n_estimators: 2500
+          learning_rate: 0.03
           num_leaves: 31
-          min_child_samples: 15
+          min_child_samples: 10
           colsample_bytree: 0.4
           extra_trees: true
+        huber: 1.0
       - name: catboost
         type: catboost
-        params: { iterations: 1000, learning_rate: 0.06, depth: 6, rsm: 0.4, border_count: 128 }
+        params: { iterations: 1200, learning_rate: 0.07, depth: 6, rsm: 0.3, border_count: 128 }
+        huber: 1.5
+      - { name: gp, type: gaussian_process, params: { neighbours: 2000 } }
       - { name: ridge, type: ridge, params: { alpha: auto } }
