@@ -74,7 +74,8 @@ class GaussianProcess(Learner):
             blocks = [blocks[at] for at in random.permutation(len(blocks))[:_MOST_BLOCKS]]
         self.kernel_ = self._first_kernel(homes, exact)
         rows = min(len(y), sum(map(len, blocks)))
-        self.kernel_.learn([(self.points_.take(block), y[block]) for block in blocks], rows, params["steps"])
+        tamed = y if exact else np.clip(y, -2.5, 2.5)  # or a few distressed sales would set the kernel
+        self.kernel_.learn([(self.points_.take(block), tamed[block]) for block in blocks], rows, params["steps"])
         return y, members
 
     def _learn_levels(self, homes: Homes, y: np.ndarray) -> None:
@@ -129,6 +130,8 @@ class GaussianProcess(Learner):
         materns = [term(20 * street, 20, 1, smooth=True)]
         if self.map_:
             materns += [term(street, 0, 0, smooth=False), term(2 * street, 30, 2, smooth=False)]
+        if exact and len(attributes):
+            materns.append(term(0, 0, 1.5, smooth=False))
         if self.dated_:
             materns.append(term(10 * street, 2, 0.5, smooth=False))
         products = [0.3 if exact else 0.1] + [0.1 / max(len(homes.vectors), 1) ** 0.5] * len(homes.vectors)
@@ -142,6 +145,6 @@ class GaussianProcess(Learner):
 
         covariance, noise = self.kernel_.between(points, points, np.float32), self.kernel_.noise
         weights = cho_solve((factorise(covariance, noise), True), y.astype(np.float32), check_finite=False)
-        # Sales far off the fit are taken to be noisier, as under Student's t with 4 degrees of freedom.
-        noises = noise * np.maximum((4 + noise * weights**2) / 4.5, 1)
+        # Sales far off the fit are taken to be noisier, as under Student's t with 2 degrees of freedom.
+        noises = noise * (2 + noise * weights**2) / 2.5
         return cho_solve((factorise(covariance, noises), True), y.astype(np.float32), check_finite=False)
