@@ -6,12 +6,16 @@ import numpy as np
 import pandas as pd
 
 from train import config
-from train.features.baseline import BASELINE
+from train.features.baseline import BASELINE, baseline_errors
 from train.features.dates import SALE_DATE
 from train.features.step import Lesson, Step
 from train.homes import Homes
 
-_LEAST_RESALES = 20
+RESALE_GAIN = "last sale gain"
+_LEAST_RESALES = 10
+_RESALE_DAYS = 180
+_MEMORY_DAYS = 365
+_DOUBT = 2  # as many resales that gained nothing
 
 
 @dataclass
@@ -30,10 +34,17 @@ class History(Step):
         self.on_ = bool((last >= 0).sum() >= _LEAST_RESALES)
         if not self.on_:
             self.homes_ = self.days_ = self.levels_ = self.baselines_ = np.zeros(0)
-        return self._features(homes, last) if self.on_ else homes
+            return homes
+        # A quick resale is often a renovation. What it adds changes with the market, so recent ones count most.
+        weights = np.exp((homes.days - homes.days.max()) / _MEMORY_DAYS) * self._quickness(homes, last)
+        evidence = weights * self._quickness(homes, last)
+        errors, folds = weights * baseline_errors(homes, lesson), lesson.folds
+        self.gain_ = float(errors.sum() / (evidence.sum() + _DOUBT))
+        others = [values.sum() - np.bincount(folds, values)[folds] for values in (errors, evidence)]
+        return self._features(homes, last, others[0] / (others[1] + _DOUBT))
 
     def transform(self, homes: Homes) -> Homes:
-        return self._features(homes, self._last_sale(homes)) if self.on_ else homes
+        return self._features(homes, self._last_sale(homes), self.gain_) if self.on_ else homes
 
     def switch(self) -> str | None:
         return "history.enabled" if self.on_ else None
@@ -49,7 +60,12 @@ class History(Step):
             last[found.row] = found.sale.fillna(-1)
         return last
 
-    def _features(self, homes: Homes, last: np.ndarray) -> Homes:
+    def _quickness(self, homes: Homes, last: np.ndarray) -> np.ndarray:
+        """1 for a resale about half a year on, falling to 0 both for no time to renovate and for long ownership."""
+        spans = np.nan_to_num(homes.days - np.append(self.days_, np.nan)[last]) / _RESALE_DAYS
+        return spans * np.exp(1 - spans)
+
+    def _features(self, homes: Homes, last: np.ndarray, gain: float | np.ndarray) -> Homes:
         def of_last(values: np.ndarray) -> np.ndarray:
             return np.append(values, np.nan)[last]
 
@@ -59,5 +75,6 @@ class History(Step):
                 "last sale premium": of_last(self.levels_ - self.baselines_),
                 "last sale over baseline": of_last(self.levels_) - homes.signals[BASELINE],
                 "last sale recency": recency,
+                RESALE_GAIN: gain * self._quickness(homes, last),
             }
         )

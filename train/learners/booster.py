@@ -65,7 +65,10 @@ class Booster(Learner):
         rounds = int(next((given[key] for key in given if key in self.rounds_names), _DEFAULT_ROUNDS))
         params = {key: value for key, value in given.items() if key not in self.rounds_names}
         if self.settings.huber:
-            params = self.huber_params(self.settings.huber * max(robust_spread(baseline_errors(homes, lesson)), 1e-3)) | params
+            params = (
+                self.huber_params(self.settings.huber * max(robust_spread(baseline_errors(homes, lesson)), 1e-3))
+                | params
+            )
         whole = Fit(self.inputs(homes), lesson.y, params, rounds, seeds[0], workers.threads)
 
         def run(fit: Fit) -> tuple[Boosted, str]:

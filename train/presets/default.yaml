@@ -139,5 +139,18 @@ from_rows:
         type: catboost
         params: { iterations: 1200, learning_rate: 0.07, depth: 6, rsm: 0.3, border_count: 128 }
         huber: 1.5
-      - { name: gp, type: gaussian_process, params: { neighbours: 2000 } }
+      - { name: gp, type: gaussian_process, params: { neighbours: 2400 } }
+      - { name: ridge, type: ridge, params: { alpha: auto } }
+  60000:
+    validation: { forward_share: 0.1 }
+    learners:
+      - name: lightgbm
+        type: lightgbm
+        params: { <<: *deeper, n_estimators: 1200, learning_rate: 0.06, num_leaves: 63 }
+        huber: 1.0
+      - name: catboost
+        type: catboost
+        params: { iterations: 1000, learning_rate: 0.1, depth: 7, rsm: 0.3, border_count: 128 }
+        huber: 1.5
+      - { name: gp, type: gaussian_process, params: { neighbours: 1200 } }
       - { name: ridge, type: ridge, params: { alpha: auto } }

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from train.features.dates import SALE_DATE, years
+from train.features.history import RESALE_GAIN
 from train.features.step import Lesson
 from train.homes import Homes
 from train.learners.gp.cells import Cells
@@ -92,7 +93,7 @@ class GaussianProcess(Learner):
             self.level_means_[name] = np.append(means / max(means[codes].std(), 0.3 * y.std(), 1e-9), 0)
 
     def _trend(self, homes: Homes) -> np.ndarray:
-        return self.inputs_.transform(homes) @ self.ridge_ + self.intercept_
+        return self.inputs_.transform(homes) @ self.ridge_ + self.intercept_ + homes.signals.get(RESALE_GAIN, 0)
 
     def _points(self, homes: Homes) -> Points:
         # Embeddings and places have terms of their own.
