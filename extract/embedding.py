@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from extract.decoding import UnreadablePhoto, read_photo
 from extract.engine import Engine
 from extract.inventory import Photo
 from extract.parts import Parts, part_key
@@ -14,6 +13,7 @@ from extract.publish import check_fingerprint
 from extract.stages import in_threads
 from extract.update import Update
 from shared.console import progress
+from shared.decoding import UnreadablePhoto, read_photo
 from shared.errors import InputError
 from shared.store import KINDS, Kind, Store, text_key
 from shared.threads import thread_budget

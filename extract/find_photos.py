@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from extract.decoding import is_photo_file
+from shared.decoding import is_photo_file
 
 _PHOTO_SUFFIXES = "jpg|jpeg|jfif|png|webp|avif|heic|heif|tif|tiff|bmp|gif|mpo"
 _PHOTO_NAME = re.compile(rf"\.(?:{_PHOTO_SUFFIXES})$", re.IGNORECASE)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from extract.decoding import UnreadablePhoto, decode
 from extract.device import Device
 from extract.encoders.towers import PhotoTower, TextTower
 from extract.runner import Runner
 from extract.stages import in_batches, in_threads
+from shared.decoding import UnreadablePhoto, decode
 from shared.threads import thread_budget
 
 _SORTED_TEXTS = 8_192

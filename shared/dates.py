@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from shared.errors import InputError
 from shared.numbers import is_missing
 
 DateOrder = Literal["day-first", "month-first"]
@@ -103,6 +104,14 @@ class DateColumn:
         days = first.copy()
         days[np.isnat(first)] = second[np.isnat(first)]
         return np.where(np.isnat(days), np.nan, days.astype(float))[self._codes]
+
+
+def asked_day(text: str) -> float:
+    """The day that a user typed."""
+    day, swapped = _readings(text.strip(), numbers_too=False)
+    if day != swapped:  # which is so for NaT too
+        raise InputError(f'The date "{text}" is not clear. Write it as 2025-01-31.')
+    return float(day.astype(float))
 
 
 def iso_date(days: float) -> str:

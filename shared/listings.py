@@ -22,7 +22,7 @@ class Listings:
     """Every table's rows in order, indexed from 0; "" where a cell is empty or its table lacks the column."""
 
     @classmethod
-    def read(cls, paths: Sequence[Path], spellings: Iterable[str] = ()) -> "Listings":
+    def read(cls, paths: Sequence[Path | pd.DataFrame], spellings: Iterable[str] = ()) -> "Listings":
         """Read tables. A column is spelled as in `spellings`, or else as in the first table that has it."""
         tables, names = [], list(spellings)
         for path in paths:

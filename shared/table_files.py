@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from shared.errors import InputError, first_line
 
 MAX_BYTES = 2 << 30
@@ -61,6 +63,12 @@ def open_sheets(path: Path) -> list[Sheet]:
         return [Sheet(_json_rows(path, text))]
     separator = _separator(text)
     return [Sheet(_delimited_rows(path, text, separator), decimal_point=separator == ",")]
+
+
+def frame_sheet(frame: pd.DataFrame) -> Sheet:
+    """A DataFrame's rows, numbered from 1. Its index is left out."""
+    cells = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    return Sheet(enumerate((list(map(_cell, row)) for row in cells), 1))
 
 
 def check_width(path: Path, width: int) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, count, quoted, some
-from shared.table_files import Row, Sheet, check_width, open_sheets
+from shared.table_files import Row, Sheet, check_width, frame_sheet, open_sheets
 
+TableSource = Path | str | pd.DataFrame
+FRAME = Path("the DataFrame")
 _HEADER_SEARCH_ROWS = 60
 _CHUNK_CELLS = 500_000
 _NUMERIC = re.compile(r"[\W\d]*\d[\W\d]*")
@@ -48,8 +50,26 @@ def spelled_as(table: Table, names: Iterable[str]) -> Table:
     return replace(table, cells=table.cells.rename(columns=lambda name: spelling.get(name_key(name), name)))
 
 
-def read_table(path: Path) -> Table:
+def table_sources(given: TableSource | Sequence[TableSource]) -> list[Path | pd.DataFrame]:
+    each = [given] if isinstance(given, str | Path | pd.DataFrame) else given
+    return [source if isinstance(source, pd.DataFrame) else Path(source) for source in each]
+
+
+def _frame_table(frame: pd.DataFrame) -> Table:
+    """Every row of a DataFrame is a listing, however it looks."""
+    check_width(FRAME, frame.shape[1])
+    if frame.empty:
+        raise InputError("The DataFrame is empty.")
+    cells = pd.concat([chunk for chunk, _ in _chunks(frame_sheet(frame).rows, frame.shape[1])])
+    return Table(
+        FRAME, _named(cells, [str(name).strip() for name in frame.columns])[0], np.zeros(len(cells), dtype=int)
+    )
+
+
+def read_table(path: Path | pd.DataFrame) -> Table:
     """Read a file's table. A workbook gives its largest sheet, and every other with the same header."""
+    if isinstance(path, pd.DataFrame):
+        return _frame_table(path)
     sheets = [(sheet, table) for sheet in open_sheets(path) if (table := _sheet_table(path, sheet))]
     if not sheets:
         raise InputError(f"{path} has no listings: it needs a header and at least one row below it.")

@@ -7,13 +7,14 @@ import numpy as np
 from extract.parts import Parts, part_key
 from extract.publish import publish
 from extract.update import Update
+from shared.prompts import PROMPTS
 from shared.roles import Column
 from shared.store import Fingerprint, Sources, frame
 from shared.texts import prepared_text, text_digest
 
 
 def write_store(
-    *, photos=(), texts=(), seen=(), table="listings.csv", encoder="clip", weights="w", path="embeddings.h5"
+    *, photos=(), texts=(), prompts=(), seen=(), table="listings.csv", encoder="clip", weights="w", path="embeddings.h5"
 ):
     """`photos` are (listing, content name, vector), and `texts` are (listing, title, vector)."""
     columns = {"id": Column("id")} | ({"title": Column("text")} if len(texts) else {})
@@ -24,8 +25,10 @@ def write_store(
     update.rows["texts"] = frame("texts", [(id_, "title", key) for id_, key, _ in texts])
     update.rows["listings"] = frame("listings", {"id": [str(id_) for id_ in seen]})
     fingerprint = Fingerprint(weights, "p", encoder)
+    prompts = [(text, text_digest(text), vector) for text, vector in zip(PROMPTS, prompts, strict=False)]
+    update.rows["prompts"] = frame("prompts", [row[:2] for row in prompts])
     with Parts(Path(path)) as parts:
-        for kind, rows in (("photos", photos), ("texts", texts)):
+        for kind, rows in (("photos", photos), ("texts", texts), ("prompts", prompts)):
             if rows:
                 update.encoders[kind, encoder] = (fingerprint, encoder)
                 parts.add(part_key(kind, fingerprint), [row[1] for row in rows], np.array([row[2] for row in rows]))

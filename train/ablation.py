@@ -60,8 +60,9 @@ def _variants(validation: Validation, config: Config, final: Pipeline) -> Iterat
                 validation,
                 Config.model_validate(settings),
             )
-    vectors = validation.homes.vectors
+    homes = validation.homes
     for at, label in ((0, "all"), (1, "encoder")):
-        for name in dict.fromkeys(block_parts(block)[at] for block in vectors):
-            rest = {block: values for block, values in vectors.items() if block_parts(block)[at] != name}
-            yield f"{label} {name}", replace(validation, homes=replace(validation.homes, vectors=rest)), config
+        for name in dict.fromkeys(block_parts(block)[at] for block in homes.vectors):
+            rest = {block: values for block, values in homes.vectors.items() if block_parts(block)[at] != name}
+            lesser = replace(homes, vectors=rest, texts={} if (label, name) == ("all", "texts") else homes.texts)
+            yield f"{label} {name}", replace(validation, homes=lesser), config

@@ -28,8 +28,13 @@ def _parser() -> argparse.ArgumentParser:
     add_spelling_options(parser)
     option("--holdout", type=Path, metavar="FILE", help="a table to value and score, and never to train on")
     option("--folds", type=Path, metavar="FILE", help="your own folds: a table of id and fold")
-    option("--config", metavar="NAME|FILE", help="a YAML file, or a preset: ames-stack, multimodal-pruned, triad")
+    option(
+        "--config",
+        metavar="NAME|FILE",
+        help="a YAML file, or a preset: fast, best, ames-stack, multimodal-pruned, triad",
+    )
     option("--device", choices=["auto", "cuda", "cpu"], help="auto uses a GPU only on large data")
+    option("--as-of", metavar="DATE", help="value the rows in predictions.csv at this date, such as 2025-01-31")
     option("--ablate", action="store_true", help="also print what each feature group, encoder and learner adds")
     option("--out", type=Path, default=Path("model"), help="the model folder (default: %(default)s)")
     return parser
@@ -52,10 +57,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             device=options.device,
             decimal=options.decimal,
             date_order=options.date_order,
+            as_of=options.as_of,
             ablate=options.ablate,
             out=options.out,
             say=say,
         )
-        say("\n".join(outcome.lines()))
+        say("\n".join(outcome.lines(options.out)))
 
     return run_command(work)

@@ -1,10 +1,11 @@
 """Every setting of a run, as one typed object. The values and their reasons are in presets/default.yaml."""
 
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from shared.dates import DateOrder
+from shared.dates import DateOrder, asked_day
 from shared.errors import closest
 from shared.numbers import Decimal
 
@@ -54,7 +55,17 @@ class Validation(Section):
     forward_share: Annotated[float, Field(gt=0, lt=1)]
     placeholder_homes: Annotated[int, Field(ge=2)]
     inner_folds: Folds
+
+
+class Ranges(Section):
     coverage: Annotated[float, Field(gt=0, lt=1)]
+    grades: Annotated[list[Positive], Field(min_length=3, max_length=3)]
+    far_years: Amount
+
+
+class Comparables(Section):
+    street: Amount
+    year: Amount
 
 
 class Domain(Section):
@@ -111,7 +122,6 @@ class Neighbours(Section):
     enabled: bool
     counts: Annotated[list[Few], Field(min_length=1)]
     streets_a_year: Amount
-    earlier_only: bool
 
 
 class History(Section):
@@ -181,6 +191,7 @@ class Config(Section):
     roles: dict[str, str]
     decimal: Decimal | None
     date_order: DateOrder | None
+    as_of: str | date | None
     target: Target
     cleaning: Cleaning
     seed: Annotated[int, Field(ge=0, le=2**30)]
@@ -191,6 +202,12 @@ class Config(Section):
     features: Features
     learners: Annotated[list[Learner], Field(min_length=1)]
     combiner: Combiner
+    ranges: Ranges
+    comparables: Comparables
+
+    @property
+    def as_of_day(self) -> float | None:
+        return asked_day(str(self.as_of)) if self.as_of else None
 
     @model_validator(mode="after")
     def _distinct_learners(self) -> Self:

@@ -4,12 +4,15 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from train.saving import Saved
 
 Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Homes:
+class Homes(Saved):
     """Every array has one entry a row. None of them holds the target."""
 
     ids: np.ndarray
@@ -43,9 +46,13 @@ class Homes:
         def part(value: Any) -> Any:
             if isinstance(value, dict):
                 return {name: array[rows] for name, array in value.items()}
-            return value if isinstance(value, tuple) else value[rows]
+            return value[rows] if isinstance(value, np.ndarray) else value
 
         return Homes(**{each.name: part(getattr(self, each.name)) for each in fields(self)})
+
+    def home_keys(self) -> np.ndarray:
+        """`homes` as numbers, 0 where unknown."""
+        return np.where(self.homes == "", 0, pd.util.hash_array(self.homes))
 
     def with_numbers(self, numbers: Arrays) -> "Homes":
         return replace(self, numbers=self.numbers | numbers)
@@ -62,6 +69,21 @@ class Homes:
         for at, values in enumerate(arrays.values()):
             matrix[:, at] = values
         return matrix
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """Listings to value."""
+
+    homes: Homes
+    ids: pd.Series
+    photos: np.ndarray
+    """How many each has."""
+    sound: np.ndarray
+    """A row that is not gets no value."""
+
+    def take(self, rows: np.ndarray) -> "Subjects":
+        return Subjects(self.homes.take(rows), self.ids.iloc[rows], self.photos[rows], self.sound[rows])
 
 
 def group_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:

@@ -1,38 +1,57 @@
-"""A trained model: how to read a table, the fitted pipeline, and the combiner."""
+"""A trained model, and the tables that it gives for homes: values, reasons and comparables."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shared.dates import iso_date
+from shared.errors import InputError, count
 from shared.roles import Column, named
 from shared.store import Fingerprint
+from train.appraisal.comparables import Comparables
+from train.appraisal.novelty import Novelty
+from train.appraisal.ranges import Ranges
+from train.appraisal.reasons import Reasons
 from train.combiners.combiner import Combiner
 from train.data.odd_rows import Bounds
-from train.features.dates import SaleDate
-from train.homes import Homes
+from train.features.dates import YEAR_DAYS, SaleDate
+from train.features.domain import SaleYear
+from train.features.market import Market
+from train.homes import Arrays, Homes, Subjects
 from train.pipeline import Pipeline
 from train.saving import Saved
+
+NO_DATES = "--as-of needs a model that is trained with sale dates. Name their column with --role COLUMN=date."
+
+
+@dataclass
+class Stack(Saved):
+    pipeline: Pipeline
+    combiner: Combiner
+
+    def combine(self, learners: np.ndarray) -> np.ndarray:
+        """One value from each row of the learners', on their scale."""
+        return self.pipeline.scale.transform(self.combiner.predict(learners))
+
+    def value(self, homes: Homes, gappy: list[str] | None = None) -> np.ndarray:
+        return self.combine(self.pipeline.predict(homes, gappy))
 
 
 @dataclass
 class Valuer(Saved):
-    pipeline: Pipeline
-    combiner: Combiner
-    margin: float
-    """Half the width of a range, on the pipeline's scale."""
+    stack: Stack
+    ranges: Ranges
+    novelty: Novelty
+    reasons: Reasons
+    comparables: Comparables
     bounds: Bounds
-
-    def combine(self, learners: np.ndarray) -> np.ndarray:
-        """One value from each row of the learners', kept within reason."""
-        scale = self.pipeline.scale
-        return scale.inverse(scale.transform(self.combiner.predict(learners)))
-
-
-def conformal_margin(errors: np.ndarray, coverage: float) -> float:
-    """The error that new homes stay within at this rate, if they are like the ones validated."""
-    return float(np.quantile(np.abs(errors), min(1, coverage * (1 + 1 / len(errors))), method="higher"))
+    horizon_days: float
+    """How far ahead validation looked, so how much of the market's drift the ranges already hold."""
 
 
 @dataclass(frozen=True)
@@ -41,27 +60,122 @@ class Model:
     columns: dict[str, Column]
     encoders: dict[str, Fingerprint]
     """Of those that it uses, under "photos/<encoder>" or "texts/<encoder>"."""
+    store: Path | None
+    """The one that it was trained with."""
 
     @property
     def target(self) -> str:
         return named(self.columns, "target")[0]
 
-    def predictions(
-        self, homes: Homes, learners: np.ndarray, ids: pd.Series, photos: np.ndarray, sound: np.ndarray
+    @property
+    def pipeline(self) -> Pipeline:
+        return self.valuer.stack.pipeline
+
+    def at_date(self, subjects: Subjects, day: float | None) -> Subjects:
+        """The subjects as if each were sold on this day."""
+        if day is None:
+            return subjects
+        homes, date = subjects.homes, np.datetime64(int(day), "D").item()
+        sale_year = dict(zip(self.pipeline.always(SaleYear).latest_, (date.year, date.month), strict=False))
+        if not sale_year and self.pipeline.always(SaleDate).latest_ is None:
+            raise InputError(NO_DATES)
+        homes = homes.with_numbers({name: np.full(len(homes), float(value)) for name, value in sale_year.items()})
+        return replace(subjects, homes=replace(homes, days=np.full(len(homes), day)))
+
+    def values(
+        self, subjects: Subjects, coverage: float | None = None, learners: np.ndarray | None = None
     ) -> pd.DataFrame:
-        """The rows of predictions.csv. A row that is not `sound` gets no value."""
-        pipeline, margin = self.valuer.pipeline, self.valuer.margin
-        values = np.where(sound, self.valuer.combine(learners), np.nan)
-        scaled = pipeline.scale.transform(values)
-        dates = pipeline.step(SaleDate)
-        assert dates
-        uses_photos = any(block.startswith("photos/") for block in self.encoders)
-        columns = [
-            (ids.name, ids.to_numpy()),
-            (self.target, values),
-            ("low", pipeline.scale.inverse(scaled - margin)),
-            ("high", pipeline.scale.inverse(scaled + margin)),
-            ("photos_used", photos * uses_photos),
-            ("as_of", ["" if np.isnan(day) else iso_date(day) for day in dates.days(homes)]),
-        ]
-        return pd.concat([pd.Series(cells, name=name) for name, cells in columns], axis=1)
+        """The rows of predictions.csv. `learners` spares asking the pipeline again."""
+        homes, scale, ranges = subjects.homes, self.pipeline.scale, self.valuer.ranges
+        learners = self.pipeline.predict(homes) if learners is None else learners
+        values = self.valuer.stack.combine(learners)
+        days = np.where(np.isnan(homes.days), self.pipeline.always(SaleDate).days(homes), homes.days)
+        unlike = self.valuer.novelty.flags(homes)
+        empty = {f"{name} is empty": rows for name, rows in self.pipeline.unknowns_.cells(homes).items()}
+        deviations = ranges.deviations(homes, scale.transform(learners), values)
+        deviations = np.where(_any(unlike, len(homes)), np.maximum(deviations, ranges.widest_), deviations)
+        if market := self.pipeline.step(Market):
+            deviations = np.hypot(deviations, market.drift(days, self.valuer.horizon_days))
+        values = np.where(subjects.sound, values, np.nan)
+        flags = (
+            unlike
+            | self._far_dates(homes, days)
+            | empty
+            | {"cells are shifted into the wrong columns": ~subjects.sound}
+        )
+        return _table(
+            (subjects.ids.name, subjects.ids.to_numpy()),
+            (self.target, scale.inverse(values)),
+            ("low", scale.inverse(values - ranges.reach(coverage) * deviations)),
+            ("high", scale.inverse(values + ranges.reach(coverage) * deviations)),
+            ("photos_used", subjects.photos * any(name.startswith("photos/") for name in self.encoders)),
+            ("as_of", _dates(days)),
+            ("fsd", np.where(subjects.sound, deviations * scale.spread_, np.nan).round(4)),
+            ("grade", np.where(subjects.sound, np.where(_any(unlike, len(homes)), "D", ranges.grades(deviations)), "")),
+            ("flags", _joined(flags, len(homes))),
+        )
+
+    def reasons(self, subjects: Subjects, values: np.ndarray) -> pd.DataFrame:
+        """For each subject, the typical home's value and what each part adds to it. A row sums to its `values`."""
+        scale, reasons, known = self.pipeline.scale, self.valuer.reasons, ~np.isnan(values)
+        gappy = list(self.pipeline.unknowns_.cells(subjects.homes))
+        scaled = scale.transform(np.where(known, values, scale.inverse(np.array(reasons.base_))))
+        effects = reasons.effects(subjects.homes, scaled, partial(self.valuer.stack.value, gappy=gappy))
+        typical, total = float(scale.inverse(np.array(reasons.base_))), scaled - reasons.base_
+        # In logs the effects multiply. Each gets the same share of the change in money as it has of the change in logs.
+        slope = typical if scale.log else scale.spread_
+        rate = np.divide(values - typical, total, out=np.where(known, slope, np.nan), where=np.abs(total) > 1e-9)
+        parts = ((name, effects[name] * rate) for name in effects.columns)
+        return _table(
+            (subjects.ids.name, subjects.ids.to_numpy()), ("typical home", np.where(known, typical, np.nan)), *parts
+        )
+
+    def comparables(self, subjects: Subjects, count: int) -> pd.DataFrame:
+        """Each subject's nearest earlier sales, indexed by the subject's position."""
+        found = self.valuer.comparables.nearest(subjects.homes, count)
+        found = found[subjects.sound[found.row]]
+        scale, market = self.pipeline.scale, self.pipeline.step(Market)
+        days = self.pipeline.always(SaleDate).days(subjects.homes)[found.row]
+        moved = market.level(days) - market.level(found.day.to_numpy()) if market else np.zeros(len(found))
+        return _table(
+            (subjects.ids.name, subjects.ids.to_numpy()[found.row]),
+            ("rank", found["rank"].to_numpy()),
+            ("comp_id", found.id.to_numpy()),
+            ("price", found.price.to_numpy()),
+            ("date", _dates(found.day.to_numpy())),
+            ("distance_km", found.distance.to_numpy().round(3)),
+            ("price_as_of", scale.moved(found.price.to_numpy(), moved)),
+        ).set_axis(found.row.to_numpy())
+
+    def _far_dates(self, homes: Homes, days: np.ndarray) -> Arrays:
+        limit, latest = self.valuer.ranges.settings.far_years, self.pipeline.always(SaleDate).latest_
+        far = np.zeros(len(homes), dtype=bool) if latest is None else days > latest + limit * YEAR_DAYS
+        for name, year in list(self.pipeline.always(SaleYear).latest_.items())[:1]:
+            far |= homes.numbers[name] > year + limit
+        return {"the date is far past the training data": far}
+
+
+def flag_notes(values: pd.DataFrame) -> list[str]:
+    """The commonest flags in a table of values, as lines to print."""
+    flags = values.iloc[:, -1].str.split("; ").explode().loc[lambda flags: flags != ""].value_counts()
+    return [f"Flagged, {count(number, 'listing')}: {flag}." for flag, number in flags[:5].items()]
+
+
+def _any(flags: Arrays, size: int) -> np.ndarray:
+    return np.any([np.zeros(size, dtype=bool), *flags.values()], axis=0)
+
+
+def _joined(flags: Arrays, size: int) -> np.ndarray:
+    joined = np.full(size, "", dtype=object)
+    for flag, rows in flags.items():
+        joined[rows] += f"; {flag}"
+    return np.array([text[2:] for text in joined], dtype=object)
+
+
+def _dates(days: np.ndarray) -> list[str]:
+    return ["" if np.isnan(day) else iso_date(day) for day in days.tolist()]
+
+
+def _table(*columns: tuple[object, Iterable[Any]]) -> pd.DataFrame:
+    """Columns side by side. A user's id or target may share its name with one of ours."""
+    return pd.concat([pd.Series(cells, name=name) for name, cells in columns], axis=1)

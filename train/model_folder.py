@@ -32,6 +32,7 @@ _OURS = {
     "predictions.csv",
     "submission.csv",
     "left_out.csv",
+    "report.html",
 }
 _LIBRARIES = ["homeworth", "numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "catboost", "xgboost", "xgboost-cpu"]
 
@@ -95,6 +96,10 @@ def replacing_folder(folder: Path) -> Iterator[Path]:
                 shutil.rmtree(leftover, ignore_errors=True)
 
 
+def from_folder(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+
+
 def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
     saving.save(model.valuer, folder / _FITTED)
     manifest = {
@@ -103,6 +108,7 @@ def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
         "columns": {name: asdict(column) for name, column in model.columns.items()},
         "encoders": {name: asdict(fingerprint) for name, fingerprint in model.encoders.items()},
         "libraries": {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)},
+        "store": from_folder(model.store, folder) if model.store else None,
         **facts,
         "files": _digests(folder / _FITTED),
     }
@@ -113,8 +119,7 @@ def write_json(content: object, path: Path) -> None:
     path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def read_model(folder: Path) -> tuple[Model, dict[str, Any]]:
-    """The model and its manifest."""
+def read_model(folder: Path) -> Model:
     if not folder.exists() and _beside(folder.resolve(), "old").exists():
         folder = _beside(folder.resolve(), "old")
     if not _is_model(folder):
@@ -133,7 +138,8 @@ def read_model(folder: Path) -> tuple[Model, dict[str, Any]]:
             raise ValueError(f"{_FITTED}/{changed[0]} is missing or has changed")
         columns = {name: Column(**column) for name, column in manifest["columns"].items()}
         encoders = {name: Fingerprint(**parts) for name, parts in manifest["encoders"].items()}
-        return Model(saving.load(folder / _FITTED), columns, encoders), manifest
+        store = (folder.resolve() / manifest["store"]).resolve() if manifest["store"] else None
+        return Model(saving.load(folder / _FITTED), columns, encoders, store)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"{folder} is damaged ({first_line(error)}). Restore it from a copy, or train again."

@@ -1,25 +1,27 @@
 """What a training run found, as data and as the lines that the command prints."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from shared.console import aligned
 from shared.errors import count
 from train.ablation import Contribution
-from train.model import Model
+from train.config import Config
+from train.data.dataset import Dataset
+from train.model import Model, flag_notes
 
 Scores = dict[str, dict[str, float]]
-_HEADINGS = {"rmsle": "RMSLE", "rmse": "RMSE", "mae": "MAE", "r2": "R2", "mdape": "MdAPE", "ppe10": "PPE10"}
+HEADINGS = {"rmsle": "RMSLE", "rmse": "RMSE", "mae": "MAE", "r2": "R2", "mdape": "MdAPE", "ppe10": "PPE10"}
 
 
 @dataclass(frozen=True)
 class Outcome:
-    folder: Path
     model: Model
-    metric: str
+    config: Config
+    data: Dataset
     scheme: str
     scores: Scores
     """Out of sample, for each learner and for "final"."""
@@ -27,15 +29,20 @@ class Outcome:
     combiner: str
     weights: dict[str, float]
     contributions: list[Contribution]
+    strengths: dict[str, float]
+    """How far each column, the location, the market, photos and text typically move a value."""
     oof: pd.DataFrame
+    oof_rows: np.ndarray
+    covered: np.ndarray
+    """Which of those fell inside their range."""
     predictions: pd.DataFrame | None
 
     def notes(self) -> list[str]:
-        return [note for step in self.model.valuer.pipeline.steps for note in step.notes()]
+        return [note for step in self.model.pipeline.steps for note in step.notes()]
 
     def metrics(self) -> dict[str, Any]:
         metrics = {
-            "metric": self.metric,
+            "metric": self.config.target.metric,
             "validation": self.scheme,
             "scores": self.scores,
             "holdout": self.holdout_scores,
@@ -45,7 +52,7 @@ class Outcome:
         }
         return {key: value for key, value in metrics.items() if value}
 
-    def lines(self) -> list[str]:
+    def lines(self, folder: object) -> list[str]:
         weights = ", ".join(f"{name} {weight:.2f}" for name, weight in self.weights.items())
         lines = [*self.notes(), "", f"Out of sample, on {count(len(self.oof), 'row')}:", _table(self.scores)]
         how = "correcting the learners' mean" if self.combiner == "mlp" else f"with weights {weights}"
@@ -54,23 +61,19 @@ class Outcome:
             lines += ["", "Held out:", _table(self.holdout_scores)]
         if self.contributions:
             rows = [[each.part, f"{each.adds:+,.4f}", f"{each.spread:,.4f}"] for each in self.contributions]
-            title = f"What each part adds, as how much worse {_HEADINGS[self.metric]} is without it:"
+            title = f"What each part adds, as how much worse {HEADINGS[self.config.target.metric]} is without it:"
             lines += ["", title, aligned([["", "adds", "spread over folds"], *rows])]
+        flags = [] if self.predictions is None else flag_notes(self.predictions)
         valued = (
             "" if self.predictions is None else f", with {count(len(self.predictions), 'listing')} in predictions.csv"
         )
-        return [*lines, "", f"The model is in {self.folder}{valued}."]
+        return [*lines, "", *flags, f"The model is in {folder}{valued}. Open its report.html to see more."]
+
+
+def shown_score(metric: str, value: float) -> str:
+    return f"{value:.1%}" if metric in ("mdape", "ppe10") else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4f}"
 
 
 def _table(scores: Scores) -> str:
-    def shown(metric: str, value: float) -> str:
-        return (
-            f"{value:.1%}"
-            if metric in ("mdape", "ppe10")
-            else f"{value:,.0f}"
-            if abs(value) >= 1000
-            else f"{value:.4f}"
-        )
-
-    rows = [[name, *(shown(*pair) for pair in row.items())] for name, row in scores.items()]
-    return aligned([["", *(_HEADINGS[metric] for metric in scores["final"])], *rows])
+    rows = [[name, *(shown_score(*pair) for pair in row.items())] for name, row in scores.items()]
+    return aligned([["", *(HEADINGS[metric] for metric in scores["final"])], *rows])

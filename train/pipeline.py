@@ -101,7 +101,8 @@ class Pipeline(Saved):
     def fit(self, homes: Homes, y: np.ndarray, workers: Workers) -> "Pipeline":
         folds = group_folds(homes.groups, self.inner_folds, self.seeds[0])
         lesson = Lesson(self.scale.fit(y).transform(y), folds, ~np.isnan(homes.days))
-        self.unknowns_ = Unknowns.of(homes, sale_time_columns(homes.numbers, self.domain_columns))
+        self.sale_time_ = sale_time_columns(homes.numbers, self.domain_columns)
+        self.unknowns_ = Unknowns.of(homes, self.sale_time_)
         for step in self.steps:
             homes = workers.run(partial(step.fit_transform, homes, lesson))
             lesson = workers.run(partial(step.revise, homes, lesson))
@@ -129,9 +130,9 @@ class Pipeline(Saved):
             homes = step.transform(homes)
         return homes
 
-    def predict(self, homes: Homes) -> np.ndarray:
+    def predict(self, homes: Homes, gappy_columns: list[str] | None = None) -> np.ndarray:
         """A column of values for each learner."""
-        unknown = self.unknowns_.find(homes)
+        unknown = self.unknowns_.cells(homes, gappy_columns)
         gappy = np.any([np.zeros(len(homes), dtype=bool), *unknown.values()], axis=0)
         scaled = np.empty((len(homes), len(self.learners)))
         if not gappy.all():
@@ -145,10 +146,19 @@ class Pipeline(Saved):
         each = [learner.predict(features) if self.learned_ else np.zeros(len(features)) for learner in self.learners]
         return np.column_stack(each) + features.market[:, None]
 
+    def always(self, kind: type[AnyStep]) -> AnyStep:
+        """A step that every pipeline has."""
+        return next(step for step in self.steps if isinstance(step, kind))
+
     def step(self, kind: type[AnyStep]) -> AnyStep | None:
-        return next((step for step in self.steps if isinstance(step, kind)), None)
+        """An optional step, if it is there and found something to do."""
+        return next((step for step in self.steps if isinstance(step, kind) and step.switch()), None)
 
     def blocks(self) -> list[str]:
         """The blocks of the store that it needs."""
-        kept = [name for step in self.steps if isinstance(step, Embeddings) for name in step.blocks_]
-        return list(dict.fromkeys(block for name in kept for block in stored_blocks(name)))
+        return list(dict.fromkeys(block for name in self.always(Embeddings).blocks_ for block in stored_blocks(name)))
+
+    def inputs(self) -> list[str]:
+        """What it reads besides numbers and categories: blocks, the text columns whose words count, and "ids"."""
+        worded = [name.split("/", 2)[2] for name in self.always(Embeddings).blocks_ if name.startswith("words/")]
+        return [*self.blocks(), *worded, *(["ids"] if self.step(IdNeighbours) else [])]

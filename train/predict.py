@@ -1,43 +1,49 @@
 """python -m train.predict"""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from shared.console import DEFAULT_STORE, add_listings_option, add_spelling_options, run_command, say
-from shared.errors import count
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m train.predict", description="Value listings with a trained model.", allow_abbrev=False
     )
-    parser.add_argument("model", type=Path, help="the folder that train wrote")
+    option = parser.add_argument
+    option("model", type=Path, help="the folder that train wrote")
     add_listings_option(parser, "the listings to value", required=True)
-    parser.add_argument(
-        "--store", type=Path, help=f"default: {DEFAULT_STORE}, else the one that the model was trained with"
-    )
+    option("--store", type=Path, help=f"default: {DEFAULT_STORE}, else the one that the model was trained with")
     add_spelling_options(parser)
-    parser.add_argument("--out", type=Path, default=Path("predictions.csv"), help="default: %(default)s")
+    option("--as-of", metavar="DATE", help="value every home at this date, such as 2025-01-31")
+    option("--coverage", type=float, help="how often a price should fall from low to high (default: 0.9)")
+    option("--comps", type=int, default=0, metavar="N", help="also write each home's N most comparable earlier sales")
+    option("--explain", action="store_true", help="also write what raised and lowered each value")
+    option(
+        "--sheet",
+        dest="sheets",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="ID",
+        help="also write a page for these homes",
+    )
+    option("--out", type=Path, default=Path("predictions.csv"), help="default: %(default)s")
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if arguments is None:
+        # LightGBM imports scikit-learn if it can, which takes a second and which valuing never needs.
+        sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
 
     def work() -> None:
         from train.valuation import predict
 
-        valued = predict(
-            options.model,
-            options.listings,
-            store=options.store,
-            decimal=options.decimal,
-            date_order=options.date_order,
-            out=options.out,
-            say=say,
-        )
-        say(f"Valued {count(valued.iloc[:, 1].count(), 'listing')} into {options.out}.")
+        predict(**vars(options), say=say)
 
     return run_command(work)
 

@@ -56,6 +56,9 @@ class Scale(Saved):
     def transform(self, y: np.ndarray) -> np.ndarray:
         return ((np.log(y) if self.log else y) - self.centre_) / self.spread_
 
+    def moved(self, y: np.ndarray, change: np.ndarray) -> np.ndarray:
+        return y * np.exp(change) if self.log else y + change * self.spread_
+
     def inverse(self, scaled: np.ndarray) -> np.ndarray:
         scaled = np.clip(scaled * self.spread_ + self.centre_, self.low_, self.high_)
         return np.exp(scaled) if self.log else scaled

@@ -36,15 +36,13 @@ class Unknowns(Saved):
         rows = np.random.default_rng(0).permutation(len(homes))[:_DONORS]
         return cls(shares, {name: values[rows] for name, values in (columns | {"": homes.places}).items()})
 
-    def find(self, homes: Homes) -> dict[str, np.ndarray]:
-        """The empty cells of columns that had none in training, or that are now far emptier than they were."""
+    def cells(self, homes: Homes, gappy: list[str] | None = None) -> dict[str, np.ndarray]:
+        """The empty cells of the `gappy` columns: by default, those that had none in training or now have far more."""
         found, columns = {}, homes.numbers | homes.categories
-        for name, usual in self.empty_shares.items():
-            empty = _empty(columns[name])
-            if empty.any() and (
-                usual == 0
-                or (len(homes) >= _LEAST_ROWS and empty.mean() > usual + _SURPLUS * (1 - usual) and usual < 0.8)
-            ):
+        for name in self.empty_shares if gappy is None else gappy:
+            empty, usual = _empty(columns[name]), self.empty_shares[name]
+            emptied = len(homes) >= _LEAST_ROWS and usual < 0.8 and empty.mean() > usual + _SURPLUS * (1 - usual)
+            if empty.any() and (gappy is not None or usual == 0 or emptied):
                 found[name] = empty
         return found
 

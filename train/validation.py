@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from train.combiners.choice import fit_combiner, make_combiner
 from train.combiners.combiner import Combiner
@@ -25,6 +26,13 @@ class Validation:
     @property
     def scored(self) -> np.ndarray:
         return self.folds.of_row >= 0
+
+    def horizon_days(self) -> float:
+        """How far past its training rows a fold typically reaches; 0 unless validation goes forward."""
+        if not self.folds.forward:
+            return 0.0
+        days = pd.Series(self.homes.days).groupby(self.folds.of_row)
+        return float(np.nan_to_num(days.quantile(0.98).diff().median()))
 
     def learners(self, config: Config, workers: Workers, fold_done: Callable[[], object] = lambda: None) -> np.ndarray:
         """A column for each learner, each row from a pipeline that never saw it; NaN for rows in no fold."""

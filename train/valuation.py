@@ -1,106 +1,123 @@
-"""Values new listings with a model folder."""
+"""Values new listings with a trained model."""
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 
 from shared.atomic import replacing
 from shared.console import DEFAULT_STORE, Say, silent
-from shared.dates import DateOrder
-from shared.errors import InputError, count
-from shared.listings import Listings
+from shared.dates import DateOrder, asked_day
+from shared.errors import InputError, closest, count
 from shared.numbers import Decimal
-from shared.roles import Column, named
-from shared.store import Store, open_store
+from shared.tables import TableSource, table_sources
 from train.csv_output import write_csv
-from train.data.assemble import assemble, needed_columns, require_columns
-from train.data.odd_rows import shifted_rows
-from train.data.values import Spelling, read_values, unreadable_notes
-from train.data.vectors import Join, block_parts
-from train.features.domain import SaleYear
-from train.features.id_neighbours import IdNeighbours
-from train.model import Model
+from train.data.subjects import read_subjects
+from train.data.values import Spelling
+from train.model import Model, flag_notes
 from train.model_folder import read_model
+
+MAX_COMPS = 100
+
+
+@dataclass(frozen=True)
+class Valuation:
+    values: pd.DataFrame
+    """A row for each row of the tables, in their order."""
+    comps: pd.DataFrame | None = None
+    reasons: pd.DataFrame | None = None
+    sheets: dict[str, str] = field(default_factory=dict)
+    """A page of HTML for each id asked for."""
+
+    def write(self, out: Path) -> list[Path]:
+        """Write the values to `out`, and the rest beside it under names that start like its own."""
+        tables = {out: self.values, _beside(out, "comps.csv"): self.comps, _beside(out, "reasons.csv"): self.reasons}
+        pages = {_beside(out, f"{quote(id_, safe='')[:150]}.html"): page for id_, page in self.sheets.items()}
+        contents = {path: table for path, table in tables.items() if table is not None} | pages
+        out.parent.mkdir(parents=True, exist_ok=True)
+        for path, content in contents.items():
+            with replacing(path) as draft:
+                if isinstance(content, str):
+                    draft.write_text(content, encoding="utf-8")
+                else:
+                    write_csv(content, draft)
+        return list(contents)
 
 
 def predict(
-    model: Path | str,
-    listings: Sequence[Path | str],
+    model: Model | Path | str,
+    listings: TableSource | Sequence[TableSource],
     *,
     store: Path | str | None = None,
     decimal: Decimal | None = None,
     date_order: DateOrder | None = None,
+    as_of: str | None = None,
+    coverage: float | None = None,
+    comps: int = 0,
+    explain: bool = False,
+    sheets: Sequence[str] = (),
     out: Path | str | None = None,
     say: Say = silent,
-) -> pd.DataFrame:
-    """One row of values for each row of the tables, in their order, as `python -m train.predict` writes them."""
-    folder, paths = Path(model), [Path(table) for table in listings]
-    trained, manifest = read_model(folder)
-    store_path = Path(store or DEFAULT_STORE)
-    if store is None and not store_path.exists() and manifest["data"]["store"]:
-        store_path = Path(os.path.relpath(folder.resolve() / manifest["data"]["store"]))
+) -> Valuation:
+    """Value listings and, if `out` is given, write the files, as `python -m train.predict` does."""
+    if coverage is not None and not 0 < coverage < 1:
+        raise InputError(f"--coverage must lie between 0 and 1, such as 0.9, and is {coverage:g}.")
+    if not 0 <= comps <= MAX_COMPS:
+        raise InputError(f"--comps must be from 0 to {MAX_COMPS}, and is {comps}.")
+    day, tables = asked_day(as_of) if as_of else None, table_sources(listings)
+    model = model if isinstance(model, Model) else read_model(Path(model))
+    store_path = Path(
+        store or (DEFAULT_STORE if DEFAULT_STORE.exists() or not model.store else os.path.relpath(model.store))
+    )
     if out:
-        _check_output(Path(out), [*paths, store_path])
+        _check_output(Path(out), [*(table for table in tables if isinstance(table, Path)), store_path])
 
-    read = Listings.read(paths, trained.columns)
-    columns = _columns_to_read(trained, read)
-    values = read_values(read, columns, Spelling(decimal, date_order))
-    sound = ~shifted_rows(read, values, trained.valuer.bounds)
-    for note in [*(note for table in read.tables for note in table.notes), *unreadable_notes(read, values, sound)]:
-        say(note)
-    if not sound.all():
-        places = read.places(np.flatnonzero(~sound))
-        say(f"No value for {count((~sound).sum(), 'row')} with cells shifted into the wrong columns: {places}.")
+    subjects, read = read_subjects(model, tables, store_path, Spelling(decimal, date_order), say)
+    subjects = model.at_date(subjects, day)
+    chosen = {id_: _row_of(id_, subjects.ids[subjects.sound], read.source) for id_ in map(str, sheets)}
+    values, pages = model.values(subjects, coverage), {}
+    if chosen:
+        from train.report.sheet import valuation_sheets
 
-    homes, photos = assemble(read, values), np.zeros(len(sound), dtype=int)
-    if blocks := trained.valuer.pipeline.blocks():
-        with open_store(store_path) as opened:
-            _check_encoders(trained, opened)
-            join = Join(opened, read, columns, homes.days, sound)
-            join.refuse_unseen(blocks, sound)
-            homes, photos = replace(homes, vectors=join.vectors(blocks)), join.photo_counts
-    valued = trained.predictions(homes, trained.valuer.pipeline.predict(homes), read.ids(columns), photos, sound)
+        rows = np.array(list(chosen.values()))
+        pages = dict(
+            zip(chosen, valuation_sheets(model, subjects, read, values, rows, comps, coverage, store_path), strict=True)
+        )
+    valuation = Valuation(
+        values,
+        model.comparables(subjects, comps).reset_index(drop=True) if comps else None,
+        model.reasons(subjects, values.iloc[:, 1].to_numpy()) if explain else None,
+        pages,
+    )
+    for line in flag_notes(values):
+        say(line)
     if out:
-        Path(out).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(Path(out)) as draft:
-            write_csv(valued, draft)
-    return valued
+        written = valuation.write(Path(out))
+        say(f"Valued {count(values.iloc[:, 1].count(), 'listing')}. Wrote {', '.join(map(str, written))}.")
+    return valuation
+
+
+def _row_of(id_: str, ids: pd.Series, source: str) -> int:
+    if not (ids == id_).any():
+        raise InputError(f'--sheet names "{id_}", which is no listing of {source}.{closest(id_, ids[:2_000])}')
+    return int(ids.index[ids == id_][-1])
+
+
+def _beside(out: Path, ending: str) -> Path:
+    return out.with_name(f"{out.stem}-{ending}")
 
 
 def _check_output(out: Path, inputs: Sequence[Path]) -> None:
-    if out.resolve() in [path.resolve() for path in inputs]:
-        raise InputError(f"{out} is an input of this run, and would be overwritten. Choose another file with --out.")
+    outputs = (
+        {path.resolve() for path in (out, _beside(out, "comps.csv"), _beside(out, "reasons.csv"))}
+        if out.name
+        else set()
+    )
+    if clashes := [path for path in inputs if path.resolve() in outputs]:
+        raise InputError(f"{clashes[0]} is an input of this run, and would be overwritten. Choose another --out.")
     if (out.exists() and not out.is_file()) or out.suffix.lower() in (".xlsx", ".parquet", ".h5", ".json", ".gz"):
         raise InputError(f"{out} is no place for the values, which are written as CSV. Name a .csv file with --out.")
-
-
-def _columns_to_read(model: Model, listings: Listings) -> dict[str, Column]:
-    """The model's columns, less those that it does not use. Refuses a table that lacks one that it does."""
-    pipeline = model.valuer.pipeline
-    blocks = [block_parts(block) for block in pipeline.blocks()]
-    sale_year, id_neighbours = pipeline.step(SaleYear), pipeline.step(IdNeighbours)
-    needed = needed_columns(model.columns, sale_year.mapped if sale_year else {})
-    needed += [column for _, _, column in blocks if column]
-    if any(kind == "photos" for kind, _, _ in blocks) or (id_neighbours and id_neighbours.on_):
-        needed += named(model.columns, "id") or named(model.columns, "photos")
-    for table in listings.tables:
-        require_columns(table, list(dict.fromkeys(needed)))
-    optional = [
-        *named(model.columns, "number", "date"),
-        *(n for n in named(model.columns, "id") if n in listings.cells),
-    ]
-    return {name: column for name, column in model.columns.items() if name in needed or name in optional}
-
-
-def _check_encoders(model: Model, store: Store) -> None:
-    for block, fingerprint in model.encoders.items():
-        kind, name, _ = block_parts(block)
-        if name in store.blocks[kind] and store.blocks[kind][name].fingerprint != fingerprint:
-            raise InputError(
-                f'The "{name}" vectors in {store.path} have another fingerprint than the model\'s: they were made with '
-                "other weights or preprocessing. Name the store that it was trained with by --store, or train again."
-            )

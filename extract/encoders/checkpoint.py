@@ -73,7 +73,7 @@ class Checkpoint:
 
     @cached_property
     def kinds(self) -> tuple[Kind, ...]:
-        """What it embeds; prompts if it puts photos and texts in one space. Raises `Unavailable` unless the folder is complete."""
+        """What it embeds: prompts too if photos and texts share a space. Raises unless the folder is complete."""
         if not weight_files(self.files):
             raise Unavailable("it has no model.safetensors or pytorch_model.bin")
         if self.library != "transformers":

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from scripts.town import town_listings
@@ -30,8 +31,28 @@ def fit(table, config=None, **options):
 
 def value(table, model="model", **options):
     table.to_csv("new.csv", index=False)
-    return predict(model, ["new.csv"], **options)
+    return predict(model, ["new.csv"], **options).values
 
 
 def rmsle(outcome):
     return outcome.scores["final"]["rmsle"]
+
+
+def market(size=600, seed=0, growth=0.05):
+    """Three years of sales on a landscape of dear and cheap patches. Small homes are the harder to value."""
+    random = np.random.default_rng(seed)
+    area, (north, east), years = (
+        random.lognormal(4.8, 0.3, size).round(),
+        random.random((2, size)),
+        3 * random.random(size),
+    )
+    noise = random.normal(0, np.where(area < 105, 0.1, 0.03))
+    worth = 0.7 * np.log(area / 120) + 0.35 * np.sin(7 * north) * np.cos(7 * east) + growth * years + noise
+    sales = {
+        "id": seed * 100_000 + np.arange(size),
+        "date": pd.Timestamp("2020-01-01") + pd.to_timedelta((365 * years).round(), "D"),
+        "area": area,
+        "latitude": 47 + north / 10,
+        "longitude": east / 7 - 122,
+    }
+    return pd.DataFrame(sales | {"price": (3e5 * np.exp(worth)).round()})

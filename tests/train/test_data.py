@@ -86,7 +86,7 @@ def test_nominal_and_shifted_rows_are_listed_and_change_nothing(town):
         204: "cells ",
         205: "cells ",
     }
-    assert predict("model", ["sales.csv"]).price.isna().tolist() == [False] * 202 + [True] * 2
+    assert predict("model", ["sales.csv"]).values.price.isna().tolist() == [False] * 202 + [True] * 2
 
 
 def test_unusual_sales_stay_in_the_score(town):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from shared.errors import InputError
 from train.config_files import ConfigLayers
 from train.features.agreement import Agreement
+from train.features.baseline import Baseline
 from train.features.columns import Levels, Numbers
 from train.features.domain import Domain, SaleYear
 from train.features.embeddings import Embeddings
@@ -28,12 +29,22 @@ def homes(size=None, ids=None, numbers=None, categories=None, vectors=None):
     size = size or len(next(iter(numbers.values() or categories.values()), ids))
     ids = np.array([str(id_) for id_ in (range(size) if ids is None else ids)], dtype=object)
     unknown = np.full(size, np.nan)
-    return Homes(ids, ids, np.arange(size), unknown, np.full((size, 2), np.nan), numbers, categories, vectors or {})
+    return Homes(
+        ids,
+        ids,
+        np.arange(size),
+        unknown,
+        np.full((size, 2), np.nan),
+        np.zeros(size),
+        numbers,
+        categories,
+        vectors or {},
+    )
 
 
 def learn(step, rows, y=None):
     y = np.zeros(len(rows)) if y is None else np.array(y, dtype=float)
-    return step.fit_transform(rows, Lesson(y, group_folds(rows.groups, 5, 0)))
+    return step.fit_transform(rows, Lesson(y, group_folds(rows.groups, 5, 0), np.isfinite(rows.days)))
 
 
 KAGGLE = "TotalBsmtSF,1stFlrSF,2ndFlrSF,OverallQual,YearBuilt,YearRemodAdd,YrSold,FullBath,HalfBath"
@@ -154,7 +165,8 @@ def test_pruning_keeps_the_component_that_the_columns_lack_and_drops_noise():
         "photos/noise": random.normal(size=(400, 12)).astype(np.float16),
     }
     step = Embeddings(SETTINGS.embeddings)
-    made = learn(step, homes(numbers={"area": area}, vectors=vectors), 3 * area + hidden + random.normal(0, 0.3, 400))
+    y = 3 * area + hidden + random.normal(0, 0.3, 400)
+    made = learn(step, learn(Baseline(), homes(numbers={"area": area}, vectors=vectors), y), y)
     components = [values for name, values in made.numbers.items() if "photos" in name]
     assert (list(step.blocks_), len(components)) == (["photos/useful"], 3)
     assert abs(np.corrcoef(components[0], hidden)[0, 1]) > 0.7

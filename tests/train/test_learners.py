@@ -46,7 +46,7 @@ def test_trees_in_arrays_predict_as_scikit_learn_does(learner):
 def test_seeds_give_different_models_and_early_stopping_fewer_rounds(town):
     params = {"n_estimators": 2000, "extra_trees": True, "min_child_samples": 3}
     outcome = fit(town, {"seeds": 3, "learners": [LIGHTGBM | {"params": params, "early_stopping": 10}]})
-    learner = outcome.model.valuer.pipeline.learners[0]
+    learner = outcome.model.pipeline.learners[0]
     assert learner.rounds_ < 500
     assert len({model.model.model_to_string().partition("parameters")[0] for model in learner.models_}) == 3
 
@@ -54,7 +54,7 @@ def test_seeds_give_different_models_and_early_stopping_fewer_rounds(town):
 def test_a_fit_that_fails_on_the_gpu_is_redone_on_the_cpu(town, monkeypatch):
     config = {"learners": [each for each in EVERY if each["name"] in ("lightgbm", "catboost", "xgboost")]}
     on_cpu, said = fit(town, config), []
-    monkeypatch.setattr("train.job.gpu_problem", lambda: "")
+    monkeypatch.setattr("train.fitting.gpu_problem", lambda: "")
     real = LightGbmModel.fit
     monkeypatch.setattr(LightGbmModel, "fit", lambda fit: 1 / 0 if fit.gpu else real(fit))
     assert fit(town, config, device="cuda", say=said.append).oof.equals(on_cpu.oof)
@@ -66,7 +66,7 @@ def test_a_fit_that_fails_on_the_gpu_is_redone_on_the_cpu(town, monkeypatch):
     ("device", "gpu_rows", "used"), [("cuda", 999, "cuda"), ("auto", 999, "cpu"), ("auto", 100, "cuda")]
 )
 def test_auto_asks_for_the_gpu_only_on_enough_rows(town, monkeypatch, device, gpu_rows, used):
-    monkeypatch.setattr("train.job.gpu_problem", lambda: "")
+    monkeypatch.setattr("train.fitting.gpu_problem", lambda: "")
     real = LightGbmModel.fit
     monkeypatch.setattr(LightGbmModel, "fit", lambda fit: real(replace(fit, gpu=False)))  # a mock of a GPU that works
     fit(town, {"gpu_rows": gpu_rows}, device=device)

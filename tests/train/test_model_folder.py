@@ -11,7 +11,7 @@ from scripts.town import town_listings
 from shared.errors import InputError
 from tests.faults import FAULTS, at_every_point, with_fault_library
 from tests.train.conftest import QUICK, RIDGE, fit, value
-from train import command, predict
+from train import command, job, predict
 from train.job import train
 
 
@@ -91,6 +91,7 @@ def test_a_damaged_or_newer_model_is_named(town, damage):
 
 def survive(fault):
     """Runs in a process of its own."""
+    job.model_report = lambda outcome: "drawing it a hundred times would take minutes"
     listings = town_listings(20)[0].drop(columns="title")
     config = {"learners": [RIDGE], "combiner": {"type": "mean"}, "validation": {"folds": 2}}
     values = []

@@ -6,8 +6,11 @@ import pytest
 
 from scripts.town import town_listings
 from shared.errors import InputError
+from shared.store import open_store
 from tests.stores import store_for_town, write_store
 from tests.train.conftest import QUICK, fit, rmsle, value
+from train.config_files import ConfigLayers
+from train.data.dataset import load_dataset
 from train.job import train
 
 LISTINGS, HIDDEN = town_listings(200)
@@ -15,7 +18,7 @@ NEW, NEW_HIDDEN = town_listings(5, first_id=500)
 
 
 def test_photos_and_text_lower_the_error_and_noise_does_not_raise_it():
-    alone = fit(LISTINGS)
+    alone = fit(LISTINGS.drop(columns="title"))
     store_for_town(LISTINGS, HIDDEN, signal=0)
     noise = fit(LISTINGS.assign(title=""))
     assert rmsle(noise) < 1.02 * rmsle(fit(LISTINGS.assign(title=""), use_store=False))
@@ -62,16 +65,24 @@ def test_only_the_encoders_in_use_must_have_the_models_fingerprints():
     assert list(fit(LISTINGS).model.encoders) == ["photos/clip", "texts/clip"]
 
 
-def test_photos_are_pooled_as_unit_vectors_and_go_to_the_latest_sale():
-    from shared.store import open_store
-    from train.config_files import ConfigLayers
-    from train.data.dataset import load_dataset
+def pooled(sales):
+    with open_store(Path("embeddings.h5")) as store:
+        config = ConfigLayers.read(None, {}).for_rows(0)
+        return load_dataset(
+            [sales.drop(columns="title")], None, store, config, print, use_vectors=True
+        ).subjects.homes.vectors
 
+
+def test_photos_are_pooled_as_unit_vectors_and_go_to_the_latest_sale():
     write_store(photos=[(1, "a", [3, 0]), (1, "b", [0, 8]), (2, "c", [0, 2])], seen=LISTINGS.id)
     sales = pd.concat([LISTINGS[:1].assign(date="2024-05-05", price=1e5), LISTINGS.assign(date="2020-01-01")])
-    sales.drop(columns="title").to_csv("sales.csv", index=False)
-    with open_store(Path("embeddings.h5")) as store:
-        data = load_dataset(
-            [Path("sales.csv")], None, store, ConfigLayers.read(None, {}).for_rows(0), print, use_vectors=True
-        )
-    np.testing.assert_equal(data.homes.vectors["photos/clip"][:4], [[0.5, 0.5], [np.nan] * 2, [0, 1], [np.nan] * 2])
+    np.testing.assert_equal(pooled(sales)["photos/clip"][:4], [[0.5, 0.5], [np.nan] * 2, [0, 1], [np.nan] * 2])
+
+
+def test_prompts_sort_photos_into_rooms_and_score_their_look():
+    axes = np.eye(15)  # five rooms, then each look's two ends
+    renovated_kitchen, run_down_bathroom = 0.8 * axes[1] + 0.6 * axes[5], 0.8 * axes[2] + 0.6 * axes[6]
+    write_store(photos=[(1, "a", renovated_kitchen), (2, "b", run_down_bathroom)], prompts=axes, seen=LISTINGS.id)
+    vectors = pooled(LISTINGS)
+    np.testing.assert_allclose(vectors["photos/clip/kitchen"][:2], [renovated_kitchen, [np.nan] * 15], atol=1e-3)
+    np.testing.assert_allclose(vectors["photos/clip/looks"][:2, 0], [0.6, -0.6], atol=1e-3)

@@ -57,7 +57,7 @@ def test_a_folds_targets_do_not_reach_its_predictions(dated):
     config = ConfigLayers.read(QUICK | EVERYTHING | {"target": {"scale": "log", "metric": "rmsle"}}, {}).for_rows(0)
     with open_store(Path("embeddings.h5")) as store:
         data = load_dataset([Path("sales.csv")], None, store, config, print, use_vectors=True)
-    validation = Validation(data.homes, data.y, make_folds(data.homes, data.y, config.validation, 0))
+    validation = Validation(data.subjects.homes, data.y, make_folds(data.subjects.homes, data.y, config.validation, 0))
     own = validation.folds.of_row == 2
     changed = replace(validation, y=np.where(own, data.y[::-1] * 3, data.y))
     with start_workers() as workers:
@@ -116,12 +116,12 @@ def test_a_score_and_a_signed_error_are_targets_too(town):
     score = fit(
         town.drop(columns="price").assign(rating=(50 + 70 * worth).clip(0, 100).round()), roles={"rating": "target"}
     )
-    assert (score.metric, len(score.oof)) == ("rmse", 200)
+    assert (score.config.target.metric, len(score.oof)) == ("rmse", 200)
     assert score.scores["final"]["r2"] > 0.85
     assert value(town.assign(area_m2=9000)).rating.max() <= 100
     tails = np.random.default_rng(0).standard_t(1.5, 200)
     signed = fit(town.drop(columns="price").assign(logerror=worth / 10 + tails / 100))
-    assert (signed.metric, list(signed.scores["final"])) == ("mae", ["rmse", "mae", "r2"])
+    assert (signed.config.target.metric, list(signed.scores["final"])) == ("mae", ["rmse", "mae", "r2"])
     assert signed.oof.predicted.min() < 0 < signed.oof.predicted.max()
     with pytest.raises(InputError, match="needs values above 0"):
         fit(town.drop(columns="price").assign(logerror=worth), {"target": {"scale": "log"}})
@@ -134,5 +134,7 @@ def test_ablation_finds_what_matters():
     adds = {each.part: each for each in outcome.contributions}
     assert {"target encoding", "agreement", "all texts", "encoder clip", "learner ridge"} <= adds.keys()
     assert adds["all photos"].adds > max(0.04, adds["all photos"].spread)
-    assert adds["encoder clip"].adds == pytest.approx(rmsle(fit(listings, use_store=False)) - rmsle(outcome), abs=0.005)
-    assert any("all photos" in line for line in outcome.lines())
+    assert adds["encoder clip"].adds == pytest.approx(
+        rmsle(fit(listings, {"features": {"embeddings": {"leave_out": ["clip"]}}})) - rmsle(outcome), abs=0.005
+    )
+    assert any("all photos" in line for line in outcome.lines("model"))

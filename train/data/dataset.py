@@ -21,7 +21,7 @@ from train.data.odd_rows import Bounds, nominal_prices, plausible_bounds, replac
 from train.data.values import Spelling, Values, read_values, unreadable_notes
 from train.data.vectors import Join, block_parts, block_source
 from train.folds import linked_groups
-from train.homes import Homes
+from train.homes import Subjects
 from train.target import is_price
 
 LEAST_SALES = 10
@@ -32,13 +32,10 @@ class Dataset:
     listings: Listings
     columns: dict[str, Column]
     bounds: Bounds
-    ids: pd.Series
-    sound: np.ndarray
-    homes: Homes
+    subjects: Subjects
     """Every row of the tables."""
     y: np.ndarray
     price: bool
-    photo_counts: np.ndarray
     training: np.ndarray
     held_out: np.ndarray
     """Held-out rows that can be scored."""
@@ -55,7 +52,12 @@ class Dataset:
         files = np.array([str(table.path) for table in self.listings.tables])[self.listings.table_of_row[rows]]
         reasons = np.repeat(list(self.left_out), [len(each) for each in self.left_out.values()])
         return pd.DataFrame(
-            {"id": self.ids.to_numpy()[rows], "file": files, "line": self.listings.lines[rows], "reason": reasons}
+            {
+                "id": self.subjects.ids.to_numpy()[rows],
+                "file": files,
+                "line": self.listings.lines[rows],
+                "reason": reasons,
+            }
         )
 
     def digest(self) -> str:
@@ -64,11 +66,17 @@ class Dataset:
 
 
 def load_dataset(
-    tables: Sequence[Path], holdout: Path | None, store: Store | None, config: Config, say: Say, *, use_vectors: bool
+    tables: Sequence[Path | pd.DataFrame],
+    holdout: Path | None,
+    store: Store | None,
+    config: Config,
+    say: Say,
+    *,
+    use_vectors: bool,
 ) -> Dataset:
-    paths, held_paths = _table_paths(tables, holdout, store)
-    listings = Listings.read(paths, store.sources.columns if store else ())
-    held = np.array([path in held_paths for path in paths])[listings.table_of_row]
+    sources, held_paths = _table_sources(tables, holdout, store)
+    listings = Listings.read(sources, store.sources.columns if store else ())
+    held = np.array([table.path in held_paths for table in listings.tables])[listings.table_of_row]
     for table in listings.tables:
         purpose = ", held out" if table.path in held_paths else ""
         say("\n".join([f"{table.path}: {count(len(table.cells), 'row')}{purpose}", *table.notes]))
@@ -116,16 +124,14 @@ def load_dataset(
         raise InputError(f"{listings.source} has nothing to learn {target} from. Give a column a role with --role.")
     features = values.frame[[*homes.numbers, *homes.categories, *named(values.columns, "date", "target")]]
     groups = linked_groups(homes, y, features, join.photos if join else None, config.validation.placeholder_homes)
+    photos = join.photo_counts if join else np.zeros(len(y), dtype=int)
     return Dataset(
         listings,
         values.columns,
         bounds,
-        listings.ids(columns),
-        sound,
-        replace(homes, groups=groups),
+        Subjects(replace(homes, groups=groups), listings.ids(columns), photos, sound),
         y,
         price,
-        join.photo_counts if join else np.zeros(len(y), dtype=int),
         training=np.flatnonzero(training),
         held_out=np.flatnonzero(held & known & sound & ~nominal),
         to_value=np.flatnonzero(to_value),
@@ -133,25 +139,28 @@ def load_dataset(
     )
 
 
-def _table_paths(given: Sequence[Path], holdout: Path | None, store: Store | None) -> tuple[list[Path], set[Path]]:
+def _table_sources(
+    given: Sequence[Path | pd.DataFrame], holdout: Path | None, store: Store | None
+) -> tuple[list[Path | pd.DataFrame], set[Path]]:
     """The tables in order, and which of them are held out."""
-    paths = list(given)
-    if not paths and store:
+    paths = [source for source in given if isinstance(source, Path)]
+    frames = [source for source in given if isinstance(source, pd.DataFrame)]
+    if not given and store:
         paths = [beside_store(relative, store.path) for relative in store.sources.tables]
         if gone := [path for path in paths if not path.is_file()]:
             raise InputError(
                 f"{store.path} was made from {some(gone)}, which is not there. Name the tables with --listings, "
                 "or make the store forget it with `python -m extract --prune`."
             )
-    if not paths:
+    if not paths and not frames:
         cause = f"{store.path} was made without a listings table" if store else "There is no store here"
         raise InputError(f"{cause}. Name the table with --listings, or run `python -m extract` first.")
     by_file = {path.resolve(): path for path in [*paths, *([holdout] if holdout else [])]}
-    held = {path for path in by_file.values() if is_test_table(path)} if len(paths) > 1 or not given else set()
+    held = {path for path in by_file.values() if is_test_table(path)} if len(given) != 1 else set()
     held |= {holdout} if holdout else set()
-    if len(held) == len(by_file):
+    if len(held) == len(by_file) and not frames:
         raise InputError(f"{some(held)} is held out, which leaves nothing to train on. Name more with --listings.")
-    return sorted(by_file.values(), key=lambda path: path in held), held
+    return [*frames, *sorted(by_file.values(), key=lambda path: path in held)], held
 
 
 def _check_enough(listings: Listings, target: str, y: np.ndarray) -> None:

@@ -53,11 +53,11 @@ class Levels(Step):
 
     def transform(self, homes: Homes) -> Homes:
         return replace(
-            homes, categories={name: _codes(homes.categories[name], each) for name, each in self.levels_.items()}
+            homes, categories={name: level_codes(homes.categories[name], each) for name, each in self.levels_.items()}
         )
 
 
-def _codes(labels: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def level_codes(labels: np.ndarray, levels: np.ndarray) -> np.ndarray:
     exact = {level: code for code, level in enumerate(levels.tolist())}
     # A spreadsheet saves the postcode 02134 as 2134.
     unpadded = {level.lstrip("0"): code for level, code in exact.items() if level.isdigit()}

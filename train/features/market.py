@@ -8,13 +8,15 @@ from scipy import sparse
 
 from shared.dates import iso_date
 from train import config
-from train.features.dates import SALE_DATE
+from train.cells import Cells
+from train.features.dates import SALE_DATE, YEAR_DAYS
 from train.features.step import Lesson, Step
 from train.homes import Homes
+from train.places import Map
 from train.ridge import LinearInputs, Moments
 
-_YEAR = 365.2425
 _MOST_PERIODS = 150
+_MOST_CELLS, _CELL_SALES = 128, 12
 _LEAST_PERIOD_DAYS = 14
 _UNPENALISED = 1_000.0  # a column this large all but escapes the ridge's penalty
 _FORECAST_YEARS = 10
@@ -41,6 +43,10 @@ class Market(Step):
         times = np.bincount(periods, np.maximum(days, first)) / sales
 
         timeless = replace(homes.take(dated), numbers={k: v[dated] for k, v in homes.numbers.items() if k != SALE_DATE})
+        if map_ := Map.of(timeless.places):  # or a month of sales on the dear side of town would pass for a rise
+            places = map_.kilometres(timeless.places)
+            cells = Cells.of(places, max(_CELL_SALES, len(places) // _MOST_CELLS + 1)).find(places)
+            timeless = replace(timeless, categories=timeless.categories | {"(cell)": cells})
         attributes = LinearInputs(signals=False).fit(timeless).transform(timeless)
         x = sparse.hstack(
             [attributes, sparse.csr_array((np.full(len(days), _UNPENALISED), (np.arange(len(days)), periods)))],
@@ -52,10 +58,12 @@ class Market(Step):
         effects = weights[-len(sales) :] * _UNPENALISED
 
         self.latest_ = float(days.max())
-        ahead = self.latest_ + np.arange(0, _FORECAST_YEARS * _YEAR, _LEAST_PERIOD_DAYS)
+        ahead = self.latest_ + np.arange(0, _FORECAST_YEARS * YEAR_DAYS, _LEAST_PERIOD_DAYS)
         self.days_ = np.concatenate([np.arange(first, self.latest_, width / 2), ahead])
         noise = max(variance, 1e-6) / sales
-        levels = self._smooth((times - first) / _YEAR, effects - effects.mean(), noise, (self.days_ - first) / _YEAR)
+        levels, self.variances_ = self._smooth(
+            (times - first) / YEAR_DAYS, effects - effects.mean(), noise, (self.days_ - first) / YEAR_DAYS
+        )
         self.levels_ = levels - np.interp(days, self.days_, levels).mean()
 
     def transform(self, homes: Homes) -> Homes:
@@ -67,8 +75,15 @@ class Market(Step):
     def level(self, days: np.ndarray) -> np.ndarray:
         return np.interp(days, self.days_, self.levels_)
 
-    def _smooth(self, times: np.ndarray, effects: np.ndarray, noise: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        """The likeliest path of a random walk with a fading trend and seasons, through the periods' noisy effects."""
+    def drift(self, days: np.ndarray, horizon_days: float) -> np.ndarray:
+        """The standard deviation of the forecast at these dates, beyond what it is at the horizon."""
+        variances = np.interp(np.append(days, self.latest_ + horizon_days), self.days_, self.variances_)
+        return np.sqrt(np.maximum(variances[:-1] - variances[-1], 0)) * (days > self.latest_)
+
+    def _smooth(
+        self, times: np.ndarray, effects: np.ndarray, noise: np.ndarray, wanted: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The path, and its variance, of a random walk with a fading trend and seasons through noisy effects."""
         seasons = _SEASONS if np.ptp(times) >= 2 else _SEASONS[:1]
         parts = self._covariances(times, times)
 
@@ -86,7 +101,10 @@ class Market(Step):
         for at in np.flatnonzero(odds > 0.01):  # averaged, so that one lucky choice cannot set the forecast
             weights = np.linalg.solve(covariance(choices[at], parts) + np.diag(noise), effects)
             path += odds[at] * covariance(choices[at], across) @ weights
-        return path / odds[odds > 0.01].sum()
+        best = choices[np.argmax(odds)]
+        known = covariance(best, across)
+        explained = (known * np.linalg.solve(covariance(best, parts) + np.diag(noise), known.T).T).sum(axis=1)
+        return path / odds[odds > 0.01].sum(), np.diag(covariance(best, self._covariances(wanted, wanted))) - explained
 
     def _covariances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         s, t, memory = first[:, None], second[None], self.settings.trend_years
@@ -98,8 +116,8 @@ class Market(Step):
     def notes(self) -> list[str]:
         if not len(self.days_):
             return []
-        start = max(self.days_[0], self.latest_ - _YEAR)
-        before, now, later = self.level(np.array([start, self.latest_, self.latest_ + _YEAR]))
+        start = max(self.days_[0], self.latest_ - YEAR_DAYS)
+        before, now, later = self.level(np.array([start, self.latest_, self.latest_ + YEAR_DAYS]))
         return [
             f"Market: {now - before:+.3f} on the learners' scale from {iso_date(start)} to {iso_date(self.latest_)}, "
             f"carried forward by {later - now:+.3f} over the next year."

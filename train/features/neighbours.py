@@ -1,6 +1,7 @@
 """What nearby earlier sales fetched, beyond what their own columns explain. No row sees its own home."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,39 +32,46 @@ class Neighbours(Step):
         points = self._points(homes)
         self.points_, self.centres_ = points[known].astype(np.float32), Nearest.centres(points[known])
         self.targets_ = np.column_stack([lesson.y - homes.signals[BASELINE], lesson.y - lesson.y.mean()])[known]
+        self.homes_ = np.append(homes.home_keys()[known], np.uint64(0))
         groups, index = np.append(homes.groups[known], -1), Nearest(self.centres_)
         summary = np.full((len(homes), self._width), np.nan)
-        earlier = self.dated_ and self.settings.earlier_only
         edges = (
             np.unique(np.quantile(homes.days[known], np.arange(1, _SLICES) / _SLICES, method="higher"))
-            if earlier
+            if self.dated_
             else []
         )
         slices = np.searchsorted(edges, homes.days[known], side="right")
         for at in np.unique(slices):
             own = np.flatnonzero(slices == at)
-            if not earlier:
+            if not self.dated_:
                 index.add(self.points_[own], own)
             for part in np.split(own, range(_QUERIED_ROWS, len(own), _QUERIED_ROWS)):
                 distances, rows = index.search(self.points_[part], max(self.settings.counts) + _SPARE)
                 distances[groups[rows] == groups[part, None]] = np.inf
                 summary[known[part]] = self._summary(distances, rows)
-            if earlier:
+            if self.dated_:
                 index.add(self.points_[own], own)
         return self._features(homes, summary)
 
     def transform(self, homes: Homes) -> Homes:
         if not self.map_:
             return homes
-        index, points = Nearest(self.centres_), self._points(homes)
-        index.add(self.points_, np.arange(len(self.points_)))
+        index, points, keys = self._index, self._points(homes), homes.home_keys()
         summary, known = np.full((len(homes), self._width), np.nan), np.flatnonzero(~np.isnan(homes.places[:, 0]))
         for part in np.split(known, range(_QUERIED_ROWS, len(known), _QUERIED_ROWS)) if len(known) else ():
-            summary[part] = self._summary(*index.search(points[part], max(self.settings.counts)))
+            distances, rows = index.search(points[part], max(self.settings.counts) + _SPARE)
+            distances[(self.homes_[rows] == keys[part, None]) & (keys[part, None] != 0)] = np.inf
+            summary[part] = self._summary(distances, rows)
         return self._features(homes, summary)
 
     def switch(self) -> str | None:
         return "neighbours.enabled" if self.map_ else None
+
+    @cached_property
+    def _index(self) -> Nearest:
+        index = Nearest(self.centres_)
+        index.add(self.points_, np.arange(len(self.points_)))
+        return index
 
     @property
     def _width(self) -> int:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from train import config
@@ -45,7 +46,8 @@ class Words(Step):
     def transform(self, homes: Homes) -> Homes:
         blocks = {}
         for name in self.axes_.keys() & homes.texts.keys():
-            block = (self._tf_idf(name, homes.texts[name]) @ self.axes_[name].astype(float)).astype(np.float32)
+            rows, texts = pd.factorize(homes.texts[name])
+            block = (self._tf_idf(name, texts) @ self.axes_[name].astype(float)).astype(np.float32)[rows]
             block[homes.texts[name] == ""] = np.nan
             blocks[f"words/tf-idf/{name}"] = block
         return replace(homes, vectors=homes.vectors | dict(sorted(blocks.items())), texts={})

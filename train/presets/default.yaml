@@ -4,6 +4,7 @@
 roles: {} # COLUMN: ROLE, as --role, --id and --target give them
 decimal: null # point or comma, for a file that leaves 1.234 in doubt
 date_order: null # day-first or month-first, for a file that leaves 01/02/2024 in doubt
+as_of: null # a date at which to value the rows in predictions.csv; otherwise each at its own
 
 target:
   price: auto # true or false. Only a price has nominal values to leave out
@@ -28,7 +29,6 @@ validation:
   forward_share: 0.5 # the latest sales that are validated; the rest are only learned from
   placeholder_homes: 5 # a photo shared by this many homes is a placeholder, and links none of them
   inner_folds: 5 # within a fold's training rows, for encodings, pruning and early stopping
-  coverage: 0.9 # of the range from low to high
 
 features:
   domain:
@@ -49,7 +49,6 @@ features:
     enabled: true
     counts: [5, 15, 40] # the nearest sales that are averaged
     streets_a_year: 0.1 # a sale a year older counts as this much further away, in short local distances
-    earlier_only: true
   history:
     enabled: true
     least_days: 30 # a home's earlier sale must be this much earlier; otherwise it may be the same deal
@@ -81,7 +80,8 @@ features:
     degree: 2
 
 # `params` go to the library under its own names. `early_stopping` is the patience, in rounds, of a trial fit on part
-# of the training rows, which sets the number of rounds for the real fits.
+# of the training rows, which sets the number of rounds for the real fits. `huber` makes a booster's loss linear beyond
+# that many typical errors, so that distressed sales pull less.
 learners:
   - name: lightgbm
     type: lightgbm
@@ -118,6 +118,15 @@ combiner:
     step: 0.005
     iterations: 500
   mlp: { hidden: 8, alpha: 1.0, iterations: 200 }
+
+ranges:
+  coverage: 0.9 # how often the actual value should fall from low to high
+  grades: [0.1, 0.15, 0.22] # the largest forecast standard deviation, on the learners' scale, for A, B and C
+  far_years: 1.0 # a date further than this past the last training sale is flagged
+
+comparables: # how unlike a sale is made by each of these, as a share of the price
+  street: 0.03 # the typical distance to the twentieth nearest address
+  year: 0.08
 
 # Settings that take over from this many training rows.
 from_rows:

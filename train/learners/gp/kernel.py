@@ -7,6 +7,7 @@ import numpy as np
 
 from train.saving import Saved
 
+_PRIOR = 1.5  # the variance of each log about its start
 _LEAST_NOISE = 0.01  # of the target's variance; keeps a float32 factorisation sound
 
 
@@ -52,14 +53,10 @@ class Matern(Saved):
 
     def likeness(self, mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The likeness, with the distance and its exponential, which the gradient needs again."""
-        ones, lengths = (
-            (np.ones((len(mine), 1), mine.dtype), np.ones((len(theirs), 1), mine.dtype)),
-            (mine**2, theirs**2),
-        )
-        left = np.hstack([-2 * mine, lengths[0].sum(axis=1, keepdims=True), ones[0]])
-        distance = left @ np.hstack([theirs, ones[1], lengths[1].sum(axis=1, keepdims=True)]).T
-        # The floor rounds off the kernel's tip, where rounding errors would otherwise be magnified by the root.
-        np.sqrt(np.clip(distance, 1e-3, 900, out=distance), out=distance)
+        # The small constant rounds off the kernel's tip, where the root would magnify rounding errors.
+        left = np.column_stack([-2 * mine, (mine**2).sum(axis=1) + 1e-3, np.ones(len(mine), mine.dtype)])
+        distance = left @ np.column_stack([theirs, np.ones(len(theirs), mine.dtype), (theirs**2).sum(axis=1)]).T
+        np.sqrt(np.clip(distance, 1e-4, 900, out=distance), out=distance)
         decay = np.exp(-distance)
         return (decay * (1 + distance) if self.smooth else decay), distance, decay
 
@@ -122,9 +119,6 @@ class Kernel(Saved):
         for size, term in zip(np.exp(self.log_sizes).tolist(), terms, strict=False):
             total += size * term
         return total
-
-
-_PRIOR = 1.5
 
 
 def factorise(covariance: np.ndarray, noise: float | np.ndarray) -> np.ndarray:

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 
+from train.cells import Cells
 from train.features.dates import SALE_DATE, years
 from train.features.history import RESALE_GAIN
 from train.features.step import Lesson
 from train.homes import Homes
-from train.learners.gp.cells import Cells
 from train.learners.gp.kernel import Kernel, Matern, Points, factorise
 from train.learners.learner import Learner
 from train.places import Map

@@ -1,4 +1,4 @@
-"""Splits sales into cells of neighbours, each with a Gaussian process of its own, so that cost grows linearly."""
+"""Splits sales into cells of neighbours, all of about one size."""
 
 from dataclasses import dataclass
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from extract import decoding
-from extract.decoding import UnreadablePhoto, decode, read_photo
 from scripts.town import draw_house
+from shared import decoding
+from shared.decoding import UnreadablePhoto, decode, read_photo
 
 HOUSE = draw_house(0.8, 1)
 

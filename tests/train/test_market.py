@@ -1,0 +1,162 @@
+"""Time, place and robustness, each planted in a market and then looked for."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from shared.errors import InputError
+from tests.train.conftest import LIGHTGBM, RIDGE, fit, market, rmsle, value
+from tests.train.test_features import SETTINGS, homes, learn
+from train.features.baseline import Baseline
+from train.features.dates import SaleDate
+from train.features.history import History
+from train.features.market import Market
+from train.features.neighbours import Neighbours
+from train.features.postcodes import Postcodes
+
+GP = {"name": "gp", "type": "gaussian_process", "params": {"steps": 25}}
+ALL = {"learners": [LIGHTGBM, GP, RIDGE], "validation": {"forward_folds": 1}}
+
+
+def log_ratio(first, second):
+    return np.log(np.asarray(first, dtype=float) / np.asarray(second, dtype=float))
+
+
+def test_the_index_follows_prices_and_not_the_mix_of_homes_sold():
+    sales = market(growth=0.1)
+    grown = np.where(sales.date > "2021-07-01", 1.6, 1)
+    index = fit(sales.assign(area=sales.area * grown, price=sales.price * grown**0.7)).model.pipeline.step(Market)
+    start, end, later, much_later = index.level(index.latest_ + 365 * np.array([-2.8, 0, 0.5, 9]))
+    assert end - start == pytest.approx(0.28, abs=0.05)
+    assert 0.01 < later - end < 0.07
+    assert much_later - end < 0.25
+
+
+def test_as_of_values_every_home_at_one_date_and_a_far_one_is_flagged(town):
+    sales = market(growth=0.1)
+    fit(sales)
+    early, late, far = (value(sales[:50], as_of=day) for day in ("2020-06-01", "1 June 2022", "2027-01-01"))
+    assert log_ratio(late.price, early.price).mean() == pytest.approx(0.2, abs=0.05)
+    assert (set(late.as_of), set(late["flags"]), set(far["flags"])) == (
+        {"2022-06-01"},
+        {""},
+        {"the date is far past the training data"},
+    )
+    assert (far.fsd > late.fsd * 1.1).mean() > 0.9
+    with pytest.raises(InputError, match="not clear"):
+        value(sales, as_of="01/02/2024")
+    with pytest.raises(InputError, match="sale dates"):
+        fit(town, as_of="2024-01-01")
+
+
+def test_a_mistyped_year_does_not_become_the_latest_date():
+    sales = market()
+    fit(sales.assign(date=sales.date.astype(str).where(sales.id != 5, "2120-01-01")))
+    assert value(sales[:1].drop(columns="date")).as_of[0] == str(sales.date.max().date())
+
+
+def features(step, y, days, keys):
+    size = len(y)
+    rows = homes(ids=keys, numbers={"x": np.zeros(size)})
+    rows = type(rows)(
+        **vars(rows)
+        | {
+            "days": days,
+            "groups": pd.factorize(keys)[0],
+            "places": 47 + np.random.default_rng(0).random((size, 2)) / 50,
+        }
+    )
+    rows = learn(SaleDate(), rows).with_signals(learn(Baseline(), rows).signals)
+    return learn(step, rows, y).signals
+
+
+@pytest.mark.parametrize(
+    "step", [Neighbours(SETTINGS.neighbours), History(SETTINGS.history)], ids=["neighbours", "history"]
+)
+def test_a_sale_sees_earlier_prices_and_never_its_own_or_later_ones(step):
+    y, days, keys = np.random.default_rng(1).normal(size=300), 18_000 + 3.0 * np.arange(300), np.arange(300) % 150
+    before, after = features(step, y, days, keys), features(step, y + 5 * (np.arange(300) == 120), days, keys)
+    name = "nearest 40 premium" if isinstance(step, Neighbours) else "last sale premium"
+    changed = np.flatnonzero(~np.isclose(before[name], after[name], equal_nan=True))
+    assert changed.min() > 120
+    assert (270 in changed) == isinstance(step, History)  # the same home's next sale
+
+
+def test_neighbours_and_the_gaussian_process_find_a_planted_landscape():
+    sales = market()
+    blind = fit(sales, {"learners": [RIDGE], "features": {"neighbours": {"enabled": False}}})
+    near = fit(sales, ALL).scores
+    assert near["ridge"]["rmsle"] < 0.75 * rmsle(blind)
+    assert near["gp"]["rmsle"] < min(0.09, near["ridge"]["rmsle"])
+
+
+def test_the_local_process_is_nearly_as_good_as_the_exact_one_and_reloads():
+    local = GP | {"name": "local", "params": {"steps": 40, "exact_rows": 100, "neighbours": 240, "block_rows": 200}}
+    sales = market()
+    outcome = fit(sales, ALL | {"learners": [GP, local]})
+    assert len(outcome.model.pipeline.learners[1].members_) == 8
+    assert outcome.scores["local"]["rmsle"] < 1.15 * outcome.scores["gp"]["rmsle"]
+    np.testing.assert_allclose(value(sales[7:8]).price, value(sales).price[7], rtol=1e-9)
+
+
+def test_the_kernels_gradient_is_that_of_the_likelihood():
+    from train.learners.gp.kernel import Kernel, Matern, Points
+
+    random = np.random.default_rng(0)
+    points = Points(random.normal(size=(40, 3)), [random.normal(size=(40, 2))], [random.integers(0, 4, (40, 2))])
+    y, logs = random.normal(size=40), random.normal(-0.5, 0.3, 10)
+
+    def kernel(logs):
+        return Kernel([Matern(np.arange(3), logs[5:8], True), Matern(np.arange(2), logs[8:], False)], logs[:5])
+
+    def surprise(logs):
+        covariance = kernel(logs).between(points, points, np.float64) + kernel(logs).noise * np.eye(40)
+        return (np.linalg.slogdet(covariance)[1] + y @ np.linalg.solve(covariance, y)) / 2
+
+    numerical = [(surprise(logs + 1e-5 * axis) - surprise(logs - 1e-5 * axis)) / 2e-5 for axis in np.eye(10)]
+    np.testing.assert_allclose(
+        kernel(logs).gradient(points, y, points.products(points, np.float32)), numerical, atol=0.02
+    )
+
+
+def test_a_postcode_with_no_sales_borrows_from_its_wider_area(town):
+    area = town.id % 2
+    fit(town.assign(zip=np.where(area, 98_100, 2_100) + town.id % 90, price=town.price * np.where(area, 2, 1)))
+    assert log_ratio(value(town.assign(zip="98199")).price, value(town.assign(zip="02199")).price).mean() > 0.5
+    made = learn(Postcodes(), homes(categories={"postcode": ["n1 9gu", "n1 9gt", "n1 8aa", "n1 8ab"]})).categories
+    assert made["(postcode less 1)"].tolist() == ["n19g*", "n19g*", "n18a*", "n18a*"]
+
+
+def test_words_count_without_a_store(town):
+    sunny = np.random.default_rng(0).random(200) < 0.5
+    town = town.assign(price=town.price * np.where(sunny, 1.5, 1))
+    texts = [f"home number {at} with {'a lake view' if lake else 'two sheds'}" for at, lake in enumerate(sunny)]
+    assert rmsle(fit(town.assign(remarks=texts))) < 0.5 * rmsle(fit(town, out="plain"))
+    with pytest.raises(InputError, match='lacks "remarks"'):
+        value(town)
+
+
+def test_a_few_wild_prices_do_not_bend_the_model():
+    sales, new = market(), market(seed=1)
+    fit(sales, ALL)
+    clean = value(new).price
+    outcome = fit(
+        sales.assign(price=sales.price * np.select([sales.id % 100 == 1, sales.id % 100 == 2], [100, 0.05], 1)), ALL
+    )
+    assert np.abs(log_ratio(value(new).price, clean)).mean() < 0.015
+    assert rmsle(outcome) > 0.3  # they still count in the score
+
+
+@pytest.mark.parametrize("emptied", [["area"], ["garage"], ["view"], ["latitude", "longitude"]], ids="+".join)
+def test_a_column_that_is_empty_at_prediction_time_does_not_bias_the_values(emptied):
+    def with_extras(sales):
+        garage, view = sales.id % 5 > 0, (sales.id % 7 < 2).astype(int)
+        return sales.assign(
+            garage=np.where(garage, "yes", ""), view=view, price=sales.price * np.exp(0.3 * garage + 0.4 * view)
+        )
+
+    fit(with_extras(market()), ALL)
+    new = with_extras(market(seed=1))
+    without = value(new.assign(**dict.fromkeys(emptied, "")))
+    assert abs(log_ratio(without.price, value(new).price).mean()) < 0.03
+    assert f"{emptied[0]} is empty" in without["flags"][0]

@@ -1,0 +1,1 @@
+"""What stands beside a value: its range, its warnings, its comparables and its reasons."""

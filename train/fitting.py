@@ -1,0 +1,117 @@
+"""From a dataset to a validated model."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shared.console import Say, progress, silent
+from shared.store import Store
+from train.ablation import ablate as ablation
+from train.appraisal.comparables import Comparables
+from train.appraisal.novelty import Novelty
+from train.appraisal.ranges import Ranges
+from train.appraisal.reasons import Reasons
+from train.config import Config
+from train.data.dataset import Dataset
+from train.data.vectors import block_parts
+from train.features.history import History
+from train.metrics import scores
+from train.model import Model, Stack, Valuer
+from train.outcome import Outcome, Scores
+from train.pipeline import Pipeline
+from train.validation import Validation
+from train.workers import gpu_problem, side_by_side, start_workers
+
+_EXPLAINED_HOMES = 60
+
+
+def fit_model(
+    data: Dataset, validation: Validation, config: Config, store: Store | None, *, ablate: bool, say: Say
+) -> Outcome:
+    homes, y, scored, pipeline = validation.homes, validation.y, validation.scored, Pipeline.of(config)
+    runs, shown = len(validation.folds.names) + 1, say is not silent
+    with start_workers(
+        fits=runs * config.seeds * 2, rows=len(y), gpu=_wants_gpu(config, len(y), say), say=say
+    ) as workers:
+        with progress("fitting", runs, "fit", shown=shown) as bar:
+
+            def fit_on_all_rows() -> None:
+                pipeline.fit(homes, y, workers)
+                bar.update()
+
+            parts: list[Any] = [fit_on_all_rows, partial(validation.learners, config, workers, bar.update)]
+            learners = side_by_side(lambda part: part(), parts)[1]
+        combined = validation.combined(config, learners)
+        combiner_name, combiner = validation.combiner(config, learners, scored)
+        contributions = ablation(validation, config, pipeline, learners, workers, shown=shown) if ablate else []
+
+    stack, ranges, scaled = Stack(pipeline, combiner), Ranges(config.ranges), pipeline.scale.transform
+    deviations = ranges.fit(homes.take(scored), scaled(learners[scored]), scaled(combined[scored]), scaled(y[scored]))
+    value = partial(stack.value, gappy=[])
+    reasons = Reasons().fit(homes, pipeline.sale_time_, pipeline.inputs(), value, history=bool(pipeline.step(History)))
+    sample = homes.take(np.random.default_rng(0).permutation(len(homes))[:_EXPLAINED_HOMES])
+    strengths = reasons.effects(sample, value(sample), value).pow(2).mean().pow(0.5).to_dict()
+    looks = sorted((block for block in pipeline.blocks() if block.startswith("photos/")), key=len)
+    ids = data.subjects.ids.to_numpy(dtype=object)[data.training]
+    valuer = Valuer(
+        stack,
+        ranges,
+        Novelty().fit(homes, pipeline.sale_time_),
+        reasons,
+        Comparables(config.comparables).fit(homes, ids, y, strengths, looks),
+        data.bounds,
+        validation.horizon_days(),
+    )
+    used = sorted({block_parts(block)[:2] for block in pipeline.blocks()})
+    encoders = {f"{kind}/{name}": store.blocks[kind][name].fingerprint for kind, name in used if store}
+    model = Model(valuer, data.columns, encoders, store.path.resolve() if store else None)
+
+    names = [learner.name for learner in config.learners]
+    valued, holdout = _value_the_rest(model, data, config)
+    oof = pd.DataFrame({"actual": y[scored], "predicted": combined[scored]})
+    oof["fold"] = np.array(validation.folds.names)[validation.folds.of_row[scored]]
+    oof.insert(0, data.subjects.ids.name, ids[scored], allow_duplicates=True)
+    return Outcome(
+        model=model,
+        config=config,
+        data=data,
+        scheme=validation.folds.description,
+        scores=_scores(config, y[scored], learners[scored], combined[scored]),
+        holdout_scores=holdout,
+        combiner=combiner_name,
+        weights=dict(zip(names, combiner.weights_.tolist(), strict=True)),
+        contributions=contributions,
+        strengths=strengths,
+        oof=oof,
+        oof_rows=data.training[scored],
+        covered=np.abs(scaled(combined[scored]) - scaled(y[scored])) <= ranges.reach() * deviations,
+        predictions=valued,
+    )
+
+
+def _wants_gpu(config: Config, rows: int, say: Say) -> bool:
+    if config.device == "cpu" or (config.device == "auto" and rows < config.gpu_rows):
+        return False
+    if (problem := gpu_problem()) and config.device == "cuda":
+        say(f"Running on the CPU, as there is no usable GPU: {problem}.")
+    return not problem
+
+
+def _scores(config: Config, actual: np.ndarray, learners: np.ndarray, final: np.ndarray) -> Scores:
+    each = {learner.name: scores(actual, column) for learner, column in zip(config.learners, learners.T, strict=True)}
+    return each | {"final": scores(actual, final)}
+
+
+def _value_the_rest(model: Model, data: Dataset, config: Config) -> tuple[pd.DataFrame | None, Scores | None]:
+    """Value the rows without a target and those held out. The latter are scored at their own dates."""
+    subjects = data.subjects.take(data.to_value)
+    dated = model.at_date(subjects, config.as_of_day)
+    if not len(data.to_value):
+        return None, None
+    learners, holdout = model.pipeline.predict(subjects.homes), None
+    if (known := np.isin(data.to_value, data.held_out)).any():
+        final = model.pipeline.scale.inverse(model.valuer.stack.combine(learners[known]))
+        holdout = _scores(config, data.y[data.to_value[known]], learners[known], final)
+    return model.values(dated, learners=learners if dated is subjects else None), holdout

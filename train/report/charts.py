@@ -1,0 +1,101 @@
+"""The report's charts, as images to put inside the page."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.figure import Figure
+
+from train.report.page import amount, data_uri
+
+_INK, _GREY = "#1f5f8b", "#8a949c"
+_MOST_POINTS = 6_000
+
+
+def _chart(draw: Callable[[Any], None], x_label: str, y_label: str) -> str:
+    figure = Figure(figsize=(5.2, 3.8), dpi=130)
+    figure.subplots_adjust(0.19, 0.15, 0.94, 0.97)
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=8)
+    axes.set_xlabel(x_label, fontsize=9)
+    axes.set_ylabel(y_label, fontsize=9)
+    draw(axes)
+    figure.savefig(stream := io.BytesIO(), format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+    return data_uri(stream.getvalue(), "png")
+
+
+def _sample(size: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(size)[:_MOST_POINTS]
+
+
+def _amounts(axis: Any, values: np.ndarray, *, log: bool) -> None:
+    if log and values.max() > 4 * values.min():
+        axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if values.max() < 60 * values.min() else (1,)))
+        axis.set_minor_locator(ticker.NullLocator())
+    else:
+        axis.set_major_locator(ticker.MaxNLocator(5))
+    axis.set_major_formatter(lambda value, _: amount(value))
+
+
+def _dots(axes: Any, x: np.ndarray, y: np.ndarray) -> None:
+    rows = _sample(len(x))
+    axes.plot(x[rows], y[rows], ".", color=_INK, markersize=3, alpha=0.25 if len(rows) > 1_500 else 0.55)
+
+
+def against_actual(actual: np.ndarray, predicted: np.ndarray, *, log: bool) -> str:
+    def draw(axes: Any) -> None:
+        _dots(axes, actual, predicted)
+        axes.plot(*[[actual.min(), actual.max()]] * 2, color=_GREY, linewidth=1)
+        _amounts(axes.xaxis, actual, log=log)
+        _amounts(axes.yaxis, actual, log=log)
+
+    return _chart(draw, "Actual", "Predicted")
+
+
+def residuals(predicted: np.ndarray, errors: np.ndarray, *, log: bool) -> str:
+    def draw(axes: Any) -> None:
+        _dots(axes, predicted, errors)
+        axes.axhline(0, color=_GREY, linewidth=1)
+        _amounts(axes.xaxis, predicted, log=log)
+        limit = 1.2 * np.quantile(np.abs(errors), 0.99) or 1
+        axes.set_ylim(max(-limit, -1) if log else -limit, limit)
+        if log:
+            axes.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
+
+    return _chart(draw, "Predicted", "Too high (+) or too low (−) by")
+
+
+def distribution(y: np.ndarray, *, log: bool) -> str:
+    def draw(axes: Any) -> None:
+        axes.hist(y, np.geomspace(y.min(), y.max(), 41) if log else 40, color=_INK)
+        _amounts(axes.xaxis, y, log=log)
+
+    return _chart(draw, "Actual", "Rows")
+
+
+def market_index(days: np.ndarray, index: np.ndarray, latest: float, label: str) -> str:
+    def draw(axes: Any) -> None:
+        when = days.astype("datetime64[D]")
+        axes.plot(when[days <= latest], index[days <= latest], color=_INK)
+        axes.plot(when[days >= latest], index[days >= latest], "--", color=_GREY)
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
+
+    return _chart(draw, "Date of sale", label)
+
+
+def error_map(kilometres: np.ndarray, errors: np.ndarray, *, log: bool) -> str:
+    def draw(axes: Any) -> None:
+        rows, limit = _sample(len(errors)), np.quantile(np.abs(errors), 0.9)
+        dots = axes.scatter(
+            *kilometres[rows, ::-1].T, c=errors[rows], s=6, cmap="coolwarm", vmin=-limit, vmax=limit, linewidths=0
+        )
+        low, high = np.quantile(kilometres, [0.002, 0.998], axis=0)
+        axes.set(aspect="equal", xlim=(low[1] - 0.5, high[1] + 0.5), ylim=(low[0] - 0.5, high[0] + 0.5))
+        scale = axes.figure.colorbar(dots, format=ticker.PercentFormatter(1, decimals=0) if log else None)
+        scale.ax.tick_params(labelsize=8)
+
+    return _chart(draw, "Kilometres east", "Kilometres north")

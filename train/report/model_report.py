@@ -1,0 +1,174 @@
+"""report.html: how good a model is, for a reader who did not build it."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shared.dates import iso_date
+from shared.roles import named
+from train.appraisal.reasons import is_place
+from train.features.embeddings import Embeddings
+from train.features.market import Market
+from train.outcome import HEADINGS, Outcome, shown_score
+from train.places import Map
+from train.report import charts
+from train.report.page import amount, render, thumbnails
+from train.report.ratio_study import STANDARDS, RatioStudy
+
+_MISSES, _FEATURES, _AREAS, _LEAST_SALES, _LISTED_ROWS = 8, 12, 25, 15, 2_000
+
+
+def model_report(outcome: Outcome) -> str:
+    data, pipeline = outcome.data, outcome.model.pipeline
+    actual, predicted = data.y[outcome.oof_rows], outcome.oof.iloc[:, 2].to_numpy()
+    log, homes = pipeline.scale.log, data.subjects.homes.take(outcome.oof_rows)
+    errors = predicted / actual - 1 if log else predicted - actual
+    sales = pd.DataFrame({"actual": actual, "predicted": predicted, "covered": outcome.covered})
+    # By predicted value: grouping by the price itself would make even a perfect model look biased at both ends.
+    deciles = pd.qcut(
+        sales.predicted.rank(method="first"), int(np.clip(len(sales) // _LEAST_SALES, 1, 10)), labels=False
+    )
+    by_value = {
+        f"{amount(part.predicted.min())} to {amount(part.predicted.max())}": part for _, part in sales.groupby(deciles)
+    }
+    area, areas = _areas(outcome)
+    counts = areas.value_counts()
+    by_area = {str(name): sales[areas == name] for name in counts.index[counts >= _LEAST_SALES][:_AREAS]}
+    strongest = sorted(outcome.strengths.items(), key=lambda pair: -pair[1])[:_FEATURES]
+    embeddings, left_out = pipeline.always(Embeddings), data.left_out_table()
+    ratios = bool(actual.min() > 0 and predicted.min() > 0)
+    return render(
+        "report.html",
+        outcome=outcome,
+        target=data.target,
+        tables=[table.path.name for table in data.listings.tables],
+        rows=len(data.training),
+        final=outcome.scores["final"],
+        headings=HEADINGS,
+        shown_score=shown_score,
+        log=log,
+        ratios=ratios,
+        standards=STANDARDS,
+        studies={
+            title: {label: _study(part, ratios) for label, part in parts.items()}
+            for title, parts in {
+                "Overall": {"All": sales},
+                "By predicted value": by_value,
+                f"By {area}": by_area,
+            }.items()
+            if parts
+        },
+        strongest=[(name, size * pipeline.scale.spread_) for name, size in strongest if size > 0],
+        gains=[
+            (name, gain)
+            for name, gain in sorted(embeddings.gains_.items(), key=lambda pair: -pair[1])
+            if name in embeddings.blocks_
+        ],
+        dropped=[name for name in embeddings.gains_ if name not in embeddings.blocks_],
+        charts=_charts(outcome, homes.places, actual, predicted, errors),
+        misses=_misses(outcome, np.log(predicted / actual) if log else errors, errors),
+        ignored={name: data.columns[name].reason for name in named(data.columns, "ignore")},
+        left_out=left_out[:_LISTED_ROWS].to_dict("records"),
+        left_out_counts=left_out.reason.value_counts().to_dict(),
+    )
+
+
+def _study(sales: pd.DataFrame, ratios: bool) -> dict[str, float]:
+    study = asdict(RatioStudy.of(sales.predicted.to_numpy(), sales.actual.to_numpy())) if ratios else {}
+    return study | {"sales": len(sales), "covered": sales.covered.mean()}
+
+
+def _areas(outcome: Outcome) -> tuple[str, pd.Series]:
+    """What areas are called, and each validated sale's: by the place column with the most that are large enough."""
+    homes, cells = outcome.data.subjects.homes.take(outcome.oof_rows), outcome.data.listings.cells
+    columns = {}
+    for name in filter(is_place, homes.categories):
+        spelled = cells[name].iloc[outcome.oof_rows].reset_index(drop=True)
+        columns[name] = spelled.groupby(homes.categories[name]).transform("first").replace("", None)
+    if not columns and (map_ := Map.of(homes.places)):
+        bands = [np.searchsorted(np.quantile(km, [1 / 3, 2 / 3]), km) for km in map_.kilometres(homes.places).T]
+        names = np.array(
+            [["south-west", "south", "south-east"], ["west", "centre", "east"], ["north-west", "north", "north-east"]]
+        )
+        columns["area"] = pd.Series(names[bands[0], bands[1]])
+
+    def reach(name: str) -> float:
+        counts = columns[name].value_counts()
+        return float(np.sqrt(counts[counts >= _LEAST_SALES][:_AREAS]).sum())
+
+    best = max(columns, key=reach, default="")
+    return best, columns.get(best, pd.Series(dtype="str"))
+
+
+def _charts(
+    outcome: Outcome, places: np.ndarray, actual: np.ndarray, predicted: np.ndarray, errors: np.ndarray
+) -> list[tuple[str, str, str]]:
+    pipeline, log = outcome.model.pipeline, outcome.model.pipeline.scale.log
+    drawn = [
+        (
+            "Predicted against actual",
+            "A perfect model would put every dot on the line.",
+            charts.against_actual(actual, predicted, log=log),
+        ),
+        (
+            "Errors",
+            "They should centre on zero at every value. The largest lie off the chart.",
+            charts.residuals(predicted, errors, log=log),
+        ),
+        (
+            "What the model learned from",
+            "It knows least where rows are few.",
+            charts.distribution(outcome.data.y[outcome.data.training], log=log),
+        ),
+    ]
+    if market := pipeline.step(Market):
+        days = market.days_[market.days_ <= market.latest_ + 365]
+        change = market.level(days) - market.level(np.array(market.latest_))
+        index, label = (
+            (100 * np.exp(change), "Latest sale date = 100")
+            if log
+            else (change * pipeline.scale.spread_, "Against the latest date")
+        )
+        drawn.append(
+            (
+                "The market",
+                "The same home over time. Dashed: how it is carried forward.",
+                charts.market_index(days, index, market.latest_, label),
+            )
+        )
+    if map_ := Map.of(places):
+        known = ~np.isnan(places[:, 0])
+        chart = charts.error_map(map_.kilometres(places[known]), errors[known], log=log)
+        drawn.append(
+            (
+                "Where it errs",
+                "Red is too high, blue too low. A patch of one colour is an area that it misjudges.",
+                chart,
+            )
+        )
+    return drawn
+
+
+def _misses(outcome: Outcome, sizes: np.ndarray, errors: np.ndarray) -> list[dict[str, Any]]:
+    data = outcome.data
+    worst = np.argsort(-np.abs(sizes), kind="stable")[:_MISSES]
+    rows, keys = outcome.oof_rows[worst], data.listings.photo_keys(data.columns)
+    photos = thumbnails(outcome.model.store, dict.fromkeys(keys[rows], 1))
+    shown = sorted(
+        (name for name in outcome.strengths if name in data.listings.cells), key=lambda name: -outcome.strengths[name]
+    )[:3]
+    return [
+        {
+            "id": data.subjects.ids[row],
+            "date": "" if np.isnan(day := data.subjects.homes.days[row]) else iso_date(day),
+            "actual": data.y[row],
+            "predicted": outcome.oof.iat[at, 2],
+            "error": errors[at],
+            "photos": photos[keys[row]] if data.subjects.photos[row] else [],
+            "title": next((data.listings.cells[name][row] for name in named(data.columns, "text")), ""),
+            "facts": {name: data.listings.cells[name][row] for name in shown},
+        }
+        for at, row in zip(worst, rows, strict=True)
+    ]
