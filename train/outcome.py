@@ -71,7 +71,8 @@ class Outcome:
 
 
 def shown_score(metric: str, value: float) -> str:
-    return f"{value:.1%}" if metric in ("mdape", "ppe10") else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4f}"
+    decimals = 0 if abs(value) >= 1000 else 1 if abs(value) >= 10 else 4
+    return f"{value:.1%}" if metric in ("mdape", "ppe10") else f"{value:,.{decimals}f}"
 
 
 def _table(scores: Scores) -> str:

@@ -161,5 +161,5 @@ from_rows:
         type: catboost
         params: { iterations: 1000, learning_rate: 0.1, depth: 7, rsm: 0.3, border_count: 128 }
         huber: 1.5
-      - { name: gp, type: gaussian_process, params: { neighbours: 1200 } }
+      - { name: gp, type: gaussian_process, params: { neighbours: 1600, trees: 400 } }
       - { name: ridge, type: ridge, params: { alpha: auto } }

@@ -26,12 +26,10 @@ def model_report(outcome: Outcome) -> str:
     log, homes = pipeline.scale.log, data.subjects.homes.take(outcome.oof_rows)
     errors = predicted / actual - 1 if log else predicted - actual
     sales = pd.DataFrame({"actual": actual, "predicted": predicted, "covered": outcome.covered})
-    # By predicted value: grouping by the price itself would make even a perfect model look biased at both ends.
-    deciles = pd.qcut(
-        sales.predicted.rank(method="first"), int(np.clip(len(sales) // _LEAST_SALES, 1, 10)), labels=False
-    )
-    by_value = {
-        f"{amount(part.predicted.min())} to {amount(part.predicted.max())}": part for _, part in sales.groupby(deciles)
+    groupings = {
+        "Overall": {"All": sales},
+        "By actual value": _deciles(sales, "actual"),
+        "By predicted value": _deciles(sales, "predicted"),
     }
     area, areas = _areas(outcome)
     counts = areas.value_counts()
@@ -53,11 +51,7 @@ def model_report(outcome: Outcome) -> str:
         standards=STANDARDS,
         studies={
             title: {label: _study(part, ratios) for label, part in parts.items()}
-            for title, parts in {
-                "Overall": {"All": sales},
-                "By predicted value": by_value,
-                f"By {area}": by_area,
-            }.items()
+            for title, parts in (groupings | {f"By {area}": by_area}).items()
             if parts
         },
         strongest=[(name, size * pipeline.scale.spread_) for name, size in strongest if size > 0],
@@ -73,6 +67,14 @@ def model_report(outcome: Outcome) -> str:
         left_out=left_out[:_LISTED_ROWS].to_dict("records"),
         left_out_counts=left_out.reason.value_counts().to_dict(),
     )
+
+
+def _deciles(sales: pd.DataFrame, by: str) -> dict[str, pd.DataFrame]:
+    """Fewer than ten, if the sales are few."""
+    bands = pd.qcut(sales[by].rank(method="first"), int(np.clip(len(sales) // _LEAST_SALES, 1, 10)), labels=False)
+    return {
+        f"{at + 1}: {amount(part[by].min())} to {amount(part[by].max())}": part for at, part in sales.groupby(bands)
+    }
 
 
 def _study(sales: pd.DataFrame, ratios: bool) -> dict[str, float]:

@@ -37,7 +37,7 @@ def valuation_sheets(
         cells, parts = listings.cells.iloc[row], reasons.iloc[at, 2:].astype(float)
         parts = parts[parts.abs().sort_values(ascending=False).index]
         listed = [
-            (name, cells.get(name, "") if name in named(columns, "number", "category") else "", size)
+            (name, (cells[name] or "not given") if name in named(columns, "number", "category") else "", size)
             for name, size in parts[:_REASONS].items()
             if size
         ]

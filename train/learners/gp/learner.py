@@ -9,13 +9,16 @@ from train.features.dates import SALE_DATE, years
 from train.features.history import RESALE_GAIN
 from train.features.step import Lesson
 from train.homes import Homes
+from train.learners.booster import Fit
 from train.learners.gp.kernel import Kernel, Matern, Points, factorise
 from train.learners.learner import Learner
+from train.learners.with_lightgbm import LightGbmModel
 from train.places import Map
 from train.ridge import LinearInputs, Moments
 from train.workers import Workers
 
-_DEFAULTS = {"exact_rows": 3_000, "neighbours": 1_200, "block_rows": 600, "steps": 60}
+_DEFAULTS = {"exact_rows": 3_000, "neighbours": 1_200, "block_rows": 600, "steps": 60, "trees": 0}
+_TREES = {"learning_rate": 0.1, "num_leaves": 15, "min_child_samples": 100, "extra_trees": True}
 _MOST_BLOCKS = 20
 _OWN_VARIANCE_LEVELS, _OWN_VARIANCES = 10, 6
 _PREDICTED_ROWS = 500
@@ -29,8 +32,8 @@ class GaussianProcess(Learner):
 
     def fit(self, homes: Homes, lesson: Lesson, seeds: list[int], workers: Workers) -> None:
         params = {key: int(value) for key, value in (_DEFAULTS | self.settings.params).items()}
-        if min(params.values()) < 1 or params["neighbours"] < 30 or params["block_rows"] < 30:
-            raise ValueError("each must be above 0, and neighbours and block_rows at least 30")
+        if min(params.values()) < 0 or min(params["neighbours"], params["block_rows"]) < 30:
+            raise ValueError("none may be below 0, and neighbours and block_rows must be at least 30")
         y, self.members_ = workers.run(lambda: self._prepare(homes, lesson.y, params, seeds[0]))
         self.weights_ = workers.map(lambda rows: self._solve(self.points_.take(rows), y[rows]), self.members_)
 
@@ -54,6 +57,10 @@ class GaussianProcess(Learner):
         self.ridge_, self.intercept_ = moments.solve(moments.best_alpha())
         self.dated_ = SALE_DATE in homes.numbers
         self._learn_levels(homes, y)
+        self.trees_ = None
+        if not exact and params["trees"]:  # effects too faint for one cell to find, as they change over time
+            fit = Fit(self._tree_inputs(homes), y - self._trend(homes), _TREES, params["trees"], seed, 1)
+            self.trees_ = LightGbmModel.fit(fit)
         trend = self._trend(homes)
         self.share_ = 0.0 if exact else 1.0  # an exact process has the ridge in its own linear terms
         y = y - self.share_ * trend
@@ -93,7 +100,12 @@ class GaussianProcess(Learner):
             self.level_means_[name] = np.append(means / max(means[codes].std(), 0.3 * y.std(), 1e-9), 0)
 
     def _trend(self, homes: Homes) -> np.ndarray:
-        return self.inputs_.transform(homes) @ self.ridge_ + self.intercept_ + homes.signals.get(RESALE_GAIN, 0)
+        linear = self.inputs_.transform(homes) @ self.ridge_ + self.intercept_ + homes.signals.get(RESALE_GAIN, 0)
+        return linear + (self.trees_.predict(self._tree_inputs(homes)) if self.trees_ else 0)
+
+    def _tree_inputs(self, homes: Homes) -> np.ndarray:
+        common = {name: means[homes.categories[name]] for name, means in self.level_means_.items() if len(means) < 100}
+        return homes.matrix(homes.numbers | common, np.float32)
 
     def _points(self, homes: Homes) -> Points:
         # Embeddings and places have terms of their own.
