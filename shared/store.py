@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from shared.errors import InputError, first_line
+from shared.errors import InputError, first_line, some
 from shared.roles import Column
 
 FORMAT_VERSION = 1
@@ -168,3 +168,13 @@ def open_store(path: Path, *, may_be_new: bool = False) -> Iterator[Store]:
                 )
             store = Store(path, file)
         yield store
+
+
+def read_vectors(path: Path | str, encoder: str, kind: Kind = "photos") -> pd.DataFrame:
+    """One encoder's vectors, indexed by listing id and by path or text column. `.to_numpy()` gives the array."""
+    with open_store(Path(path)) as store:
+        if encoder not in (present := store.blocks.get(kind, {})):
+            raise InputError(f'{path} has no {kind} from "{encoder}". It has: {some(present, 20) or "none"}.')
+        rows = store.rows[kind]
+        index = pd.MultiIndex.from_frame(rows[FIELDS[kind][:2]])
+        return pd.DataFrame(store.vectors(kind, encoder, np.arange(len(rows))), index=index, copy=False)

@@ -1,0 +1,64 @@
+"""Vectors straight from photos or texts, through the same pipeline as the command and with no store."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from extract.encoders.choice import choose_encoders
+from extract.engine import Engine
+from extract.pipeline import Encoded, PhotoPipeline, TextPipeline
+from shared.console import silent
+from shared.decoding import UnreadablePhoto, read_photo
+from shared.errors import InputError
+from shared.store import Store
+from shared.texts import prepared_text
+
+
+class Embedder:
+    """One encoder, loaded once. `encoder` is whatever --encoders takes."""
+
+    def __init__(self, encoder: str = "clip", *, device: str = "auto", precision: str = "auto") -> None:
+        (choice,) = choose_encoders([encoder], Store(Path(), None))
+        engine = Engine([choice], device, precision, require_gpu=False, say=silent)
+        towers, self._name = engine.towers(choice.name), choice.name
+        assert towers  # an encoder that is named loads or raises
+        self._photos = towers.photos and PhotoPipeline({choice.name: towers.photos}, engine.device)
+        self._texts = towers.texts and TextPipeline(choice.name, towers.texts, engine.device)
+
+    def photos(self, paths: Sequence[Path | str]) -> np.ndarray:
+        """A float16 row for each file. One that cannot be read raises `InputError`."""
+        if not self._photos:
+            raise InputError(f'"{self._name}" does not embed photos. Choose clip, resnet50 or convnext.')
+
+        def content(path: Path | str) -> bytes:
+            try:
+                return read_photo(Path(path))
+            except UnreadablePhoto as problem:
+                raise InputError(f"{path}: {problem}.") from problem
+
+        keys = [str(path) for path in paths]
+        return self._rows(keys, self._photos.run((key, content(key), [self._name]) for key in dict.fromkeys(keys)))
+
+    def texts(self, texts: Sequence[str]) -> np.ndarray:
+        """A float16 row for each text, with money masked as it is for the store."""
+        if not self._texts:
+            raise InputError(f'"{self._name}" does not embed text. Choose clip, minilm or deberta.')
+        keys = [prepared_text(text) for text in texts]
+        return self._rows(keys, self._texts.run((key, key) for key in dict.fromkeys(keys)))
+
+    def _rows(self, keys: list[str], batches: Iterable[Encoded]) -> np.ndarray:
+        vectors: dict[str, np.ndarray] = {}
+        for batch in batches:
+            for key, problem in batch.failures.items():
+                raise InputError(f"{key[:200]}: {problem}.")
+            vectors.update(zip(*batch.vectors[self._name], strict=True))
+        return np.stack([vectors[key] for key in keys]) if keys else np.empty((0, 0), dtype=np.float16)
+
+
+def embed_photos(paths: Sequence[Path | str], encoder: str = "clip") -> np.ndarray:
+    return Embedder(encoder).photos(paths)
+
+
+def embed_texts(texts: Sequence[str], encoder: str = "minilm") -> np.ndarray:
+    return Embedder(encoder).texts(texts)
