@@ -1,5 +1,6 @@
 """Which listings tables a run reads: those given, those remembered, and the one beside the photos."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,10 +43,11 @@ def find_tables(given: Sequence[Path], folders: Sequence[Path], sources: Sources
 
 
 def _tables_in(folder: Path) -> list[Path]:
+    endings = (*TABLE_SUFFIXES, ".gz")
     return sorted(
         folder / name
-        for name in (entry.name for entry in folder.iterdir())
-        if name.lower().endswith((*TABLE_SUFFIXES, ".gz"))
+        for name in os.listdir(folder)  # noqa: PTH208 (a Path for each of a million photos is slow)
+        if name.lower().endswith(endings)
         and format_suffix(Path(name)) in TABLE_SUFFIXES
         and not name.startswith((".", "~$"))
         and table_name(Path(name)) not in _OUTPUTS

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from extract.embedding import Embedding
 from extract.encoders.choice import choose_encoders
 from extract.engine import Engine
@@ -15,7 +17,7 @@ from extract.update import Update, text_rows
 from shared.console import DEFAULT_STORE, Say, silent
 from shared.errors import InputError
 from shared.prompts import PROMPTS
-from shared.store import Kind, Store, frame, open_store, text_key
+from shared.store import Kind, Store, among, frame, open_store, text_key
 from shared.texts import text_digest
 
 
@@ -51,8 +53,7 @@ def extract(
         update.rows["prompts"] = frame("prompts", [(text, digest) for digest, text in prompts.items()])
         _record(update, inventory, embedding, current)
         current.close()
-        publish(path, update, parts)
-        return _summary(update, inventory, embedding, engine, current)
+        return _summary(update, inventory, embedding, engine, path, publish(path, update, parts))
 
 
 def _record(update: Update, inventory: Inventory, embedding: Embedding, store: Store) -> None:
@@ -85,26 +86,34 @@ def _record(update: Update, inventory: Inventory, embedding: Embedding, store: S
         update.departed_texts = set(text_rows(store.rows["texts"])) - set(text_rows(inventory.text_rows))
 
 
-def _summary(update: Update, inventory: Inventory, embedding: Embedding, engine: Engine, before: Store) -> Summary:
+def _summary(
+    update: Update,
+    inventory: Inventory,
+    embedding: Embedding,
+    engine: Engine,
+    store: Path,
+    rows: dict[str, pd.DataFrame],
+) -> Summary:
     def tally(kind: Kind, total: int, skipped: int) -> Tally | None:
         done = len(embedding.fresh[kind] - embedding.failures.keys())
         return (
             Tally(done, total - done - skipped, skipped, embedding.seconds[kind], engine.names(kind)) if total else None
         )
 
-    rows = update.merged_rows(before)
     photos, skipped = update.rows["photos"], update.rows["skipped"]
     skipped_texts = len(embedding.failures.keys() & inventory.texts.keys())
     joined = bool(len(rows["photos"]) and inventory.sources.tables)
     return Summary(
-        store=before.path,
+        store=store,
         device=f"{engine.device.kind} ({engine.device.name})" if engine.precisions else None,
         precisions=engine.precisions,
         photos=tally("photos", len(inventory.photos), len(skipped) - skipped_texts),
         texts=tally("texts", len(inventory.texts), skipped_texts),
         skipped=dict(zip(skipped.path, skipped.reason, strict=True)),
-        photos_without_listing=photos.path[~photos.listing_id.isin(rows["listings"].id)].tolist() if joined else [],
-        listings_without_photo=inventory.ids[~inventory.ids.isin(rows["photos"].listing_id)].tolist() if joined else [],
+        photos_without_listing=photos.path[~among(photos.listing_id, rows["listings"].id)].tolist() if joined else [],
+        listings_without_photo=inventory.ids[~among(inventory.ids, rows["photos"].listing_id)].tolist()
+        if joined
+        else [],
         departed=len(update.departed),
         pruned=update.prune,
         unavailable=engine.unavailable,

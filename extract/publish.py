@@ -56,8 +56,8 @@ def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerpr
     return block is not None and block.fingerprint == fingerprint
 
 
-def publish(path: Path, update: Update, parts: Parts) -> None:
-    """Merge a run's work into the store as it is now. If that changes nothing, the file is left alone."""
+def publish(path: Path, update: Update, parts: Parts) -> dict[str, pd.DataFrame]:
+    """Merge a run's work into the store as it is now, and give its rows. An unchanged file is left alone."""
     parts.flush()
     real = path.resolve()
     with FileLock(real.with_name(f"{real.name}.lock")), open_store(path, may_be_new=True) as store:
@@ -72,6 +72,7 @@ def publish(path: Path, update: Update, parts: Parts) -> None:
                 write_hdf5(draft, lambda file: _write(file, rows, sources, origins, store, parts))
                 store.close()  # Windows cannot replace an open file
     parts.discard(unused_too=update.prune)
+    return rows
 
 
 def _origins(store: Store, kind: Kind, digests: pd.Series, update: Update, parts: Parts) -> list[_Origins]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from shared.store import FIELDS, Fingerprint, Kind, Sources, Store, frame
+from shared.store import FIELDS, Fingerprint, Kind, Sources, Store, among, frame
 
 
 @dataclass
@@ -26,9 +26,9 @@ class Update:
         # A file that could not be opened this time keeps the vectors that it had.
         unopened = new["skipped"].path[new["skipped"]["size"] < 0]
         kept = {
-            "photos": old["photos"][~old["photos"].path.isin(examined) | old["photos"].path.isin(unopened)],
+            "photos": old["photos"][~among(old["photos"].path, examined) | among(old["photos"].path, unopened)],
             "texts": old["texts"][~text_rows(old["texts"]).isin(self.departed_texts if self.prune else ())],
-            "skipped": old["skipped"][~old["skipped"].path.isin(examined)],
+            "skipped": old["skipped"][~among(old["skipped"].path, examined)],
             "prompts": old["prompts"],
             "listings": old["listings"],
         }

@@ -62,6 +62,11 @@ def frame(group: str, rows: object = None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=FIELDS[group]).astype(types)
 
 
+def among(texts: pd.Series, others: pd.Series) -> np.ndarray:
+    """`isin`, which for text goes through `others` one Python object at a time and takes 50 times as long."""
+    return np.asarray(pd.Index(others.unique()).get_indexer(texts) >= 0)
+
+
 def relative_to_store(path: Path, store: Path) -> str:
     return Path(os.path.relpath(path.parent.resolve() / path.name, store.resolve().parent)).as_posix()
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ import pandas as pd
 from shared.errors import InputError, count, quoted, some
 from shared.table_files import Row, Sheet, check_width, frame_sheet, open_sheets
 
-TableSource = Path | str | pd.DataFrame
+TableSource: TypeAlias = Path | str | pd.DataFrame
 FRAME = Path("the DataFrame")
 _HEADER_SEARCH_ROWS = 60
 _CHUNK_CELLS = 500_000

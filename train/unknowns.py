@@ -55,9 +55,7 @@ class Unknowns(Saved):
                 for at in range(0, len(homes), _MATCHED_ROWS)
             ]
         )
-        moved = np.isnan(homes.places[:, 0]) & np.any(
-            [unknown.get(name, False) for name in homes.place_columns or [""]], axis=0
-        )
+        moved = np.isnan(homes.places[:, 0]) & any(name in unknown for name in homes.place_columns)
 
         def copy(donors: np.ndarray) -> Homes:
             def fill(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

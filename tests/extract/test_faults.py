@@ -76,7 +76,7 @@ def test_a_run_that_publishes_in_the_middle_of_another_loses_nothing(toys):
     def publish_second(*arguments):
         monkeypatch.undo()
         others.append(extract("south/images", encoders=encoders))
-        job.publish(*arguments)
+        return job.publish(*arguments)
 
     others, encoders = [], [str(toys["clip"])]
     with pytest.MonkeyPatch.context() as monkeypatch:

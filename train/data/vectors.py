@@ -14,7 +14,7 @@ from shared.errors import InputError, count, some
 from shared.listings import Listings
 from shared.prompts import LOOKS, PROMPTS, ROOMS
 from shared.roles import Column, named, sole
-from shared.store import CHUNK_ROWS, Kind, Store, beside_store, text_key
+from shared.store import CHUNK_ROWS, Kind, Store, among, beside_store, text_key
 from shared.texts import prepared_texts, text_digest
 from train.homes import Arrays
 
@@ -88,7 +88,7 @@ class Join:
             unseen |= (
                 self._rows
                 & (self._keys != "")
-                & ~self._keys.isin(self._store.rows["listings"].id)
+                & ~among(self._keys, self._store.rows["listings"].id)
                 & (self.photo_counts == 0)
             )
         return unseen

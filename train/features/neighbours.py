@@ -35,7 +35,7 @@ class Neighbours(Step):
         self.homes_ = np.append(homes.home_keys()[known], np.uint64(0))
         groups, index = np.append(homes.groups[known], -1), Nearest(self.centres_)
         summary = np.full((len(homes), self._width), np.nan)
-        edges = (
+        edges: np.ndarray | list[float] = (
             np.unique(np.quantile(homes.days[known], np.arange(1, _SLICES) / _SLICES, method="higher"))
             if self.dated_
             else []

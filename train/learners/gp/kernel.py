@@ -27,7 +27,7 @@ class Points(Saved):
 
     def products(self, others: "Points", dtype: type) -> list[np.ndarray]:
         """The covariances that have nothing to learn but their size."""
-        products = [
+        products: list[np.ndarray] = [
             mine.astype(dtype) @ theirs.astype(dtype).T
             for mine, theirs in zip(self.vectors, others.vectors, strict=True)
         ]
@@ -81,7 +81,7 @@ class Kernel(Saved):
 
     def learn(self, blocks: Sequence[tuple[Points, np.ndarray]], rows: int, steps: int) -> None:
         """Adam on one block a step. A prior holds each log near its start, which matters when `rows` are few."""
-        products = [points.products(points, np.float32) for points, _ in blocks]
+        products: list[np.ndarray] = [points.products(points, np.float32) for points, _ in blocks]
         start = np.concatenate([self.log_sizes, *(term.log_rates for term in self.materns)])
         edges = np.cumsum([len(self.log_sizes), *(len(term.log_rates) for term in self.materns)])[:-1]
         logs, momentum, power = start.copy(), np.zeros_like(start), np.zeros_like(start)
