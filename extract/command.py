@@ -37,6 +37,8 @@ def _parser() -> argparse.ArgumentParser:
         default="auto",
         help="auto is half precision where it is faster",
     )
+    option("--runtime", choices=["auto", "torch"], default="auto", help="torch is the plain path: nothing compiled")
+    option("--profile", action="store_true", help="also print where the time went")
     option("--prune", action="store_true", help="remove what has left the photo folder and the tables")
     return parser
 
@@ -59,9 +61,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             device=options.device,
             require_gpu=options.require_gpu,
             precision=options.precision,
+            runtime=options.runtime,
             prune=options.prune,
             say=say,
         )
-        say("\n".join(summary.lines()))
+        say("\n".join(summary.lines() + (summary.profile() if options.profile else [])))
 
     return run_command(work)

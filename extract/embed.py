@@ -1,12 +1,13 @@
 """Vectors straight from photos or texts, through the same pipeline as the command and with no store."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from extract.encoders.choice import choose_encoders
-from extract.engine import Engine
+from extract.engine import Engine, Hardware
 from extract.pipeline import Encoded, PhotoPipeline, TextPipeline
 from shared.console import silent
 from shared.decoding import UnreadablePhoto, read_photo
@@ -20,11 +21,16 @@ class Embedder:
 
     def __init__(self, encoder: str = "clip", *, device: str = "auto", precision: str = "auto") -> None:
         (choice,) = choose_encoders([encoder], Store(Path(), None))
-        engine = Engine([choice], device, precision, require_gpu=False, say=silent)
-        towers, self._name = engine.towers(choice.name), choice.name
-        assert towers  # an encoder that is named loads or raises
-        self._photos = towers.photos and PhotoPipeline({choice.name: towers.photos}, engine.device)
-        self._texts = towers.texts and TextPipeline(choice.name, towers.texts, engine.device)
+        self._engine, self._name = Engine([choice], Hardware(device, precision), silent), choice.name
+        self._engine.check_demands()
+
+    @cached_property
+    def _photos(self) -> PhotoPipeline | None:
+        return self._engine.photo_pipeline([self._name], 0)
+
+    @cached_property
+    def _texts(self) -> TextPipeline | None:
+        return self._engine.text_pipeline(self._name)
 
     def photos(self, paths: Sequence[Path | str]) -> np.ndarray:
         """A float16 row for each file. One that cannot be read raises `InputError`."""
@@ -38,7 +44,8 @@ class Embedder:
                 raise InputError(f"{path}: {problem}.") from problem
 
         keys = [str(path) for path in paths]
-        return self._rows(keys, self._photos.run((key, content(key), [self._name]) for key in dict.fromkeys(keys)))
+        tasks = ((key, content(key), [self._name]) for key in dict.fromkeys(keys))
+        return self._rows(keys, self._photos.run(tasks, len(keys)))
 
     def texts(self, texts: Sequence[str]) -> np.ndarray:
         """A float16 row for each text, with money masked as it is for the store."""

@@ -4,23 +4,20 @@ import hashlib
 import time
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from extract.engine import Engine
 from extract.inventory import Photo
 from extract.parts import Parts, part_key
+from extract.pipeline import Encoded, PhotoTask
 from extract.publish import check_fingerprint
 from extract.stages import in_threads
+from extract.stopwatch import timed
 from extract.update import Update
 from shared.console import progress
 from shared.decoding import UnreadablePhoto, read_photo
 from shared.errors import InputError
 from shared.store import KINDS, Kind, Store, text_key
 from shared.threads import thread_budget
-
-if TYPE_CHECKING:
-    from extract.pipeline import Encoded, PhotoTask
-    from extract.runner import Runner
 
 
 class Embedding:
@@ -30,11 +27,16 @@ class Embedding:
         self.fresh: dict[Kind, set[str]] = {kind: set() for kind in KINDS}
         """Digests that this run embedded."""
         self.seconds: dict[Kind, float] = dict.fromkeys(KINDS, 0.0)
+        self.decoded_on_device = False
         self.failures: dict[str, UnreadablePhoto] = {}
         """By digest, or by path for a file that gave none."""
 
     def photos(self, photos: list[Photo]) -> None:
         """Embed photos, and give each its digest or a failure."""
+        self._photos(photos)
+        self._engine.release()
+
+    def _photos(self, photos: list[Photo]) -> None:
         self._recognise(photos)
         readable = [photo for photo in photos if photo.path not in self.failures]
         lacking = self._lacking("photos", {photo.digest for photo in readable})
@@ -47,33 +49,27 @@ class Embedding:
         if (first := next(tasks, None)) is None:
             return
 
-        from extract.pipeline import PhotoPipeline
-
-        device = self._engine.device
-        towers = {name: loaded.photos for name in lacking if (loaded := self._engine.towers(name)) and loaded.photos}
+        pipeline = self._engine.photo_pipeline(lacking, len(todo))
         self._check_some_encoder("photos")
-        if not towers:
+        if not pipeline:
             for _ in tasks:  # the rest still need their digests
                 pass
             return
-        pipeline = PhotoPipeline(towers, device)
+        loaded = pipeline.encoders
         wanted = (
-            (digest, content, [n for n in names if n in towers]) for digest, content, names in chain([first], tasks)
+            (digest, content, [n for n in names if n in loaded]) for digest, content, names in chain([first], tasks)
         )
-        self._drain("photos", "photos", pipeline.run(wanted), len(todo), passed_over)
-        self._note_precisions(pipeline.runners)
+        self._drain("photos", "photos", pipeline.run(wanted, len(todo)), len(todo), passed_over)
+        self.decoded_on_device = pipeline.decodes_on_device
 
     def texts(self, texts: dict[str, str], kind: Kind = "texts") -> None:
         skipped = set(self._store.rows["skipped"].path.tolist())
         for name, seen in self._lacking(kind, {key for key in texts if text_key(key) not in skipped}).items():
-            from extract.pipeline import TextPipeline
-
-            todo = [(digest, text) for digest, text in texts.items() if digest not in seen]
-            device, loaded = self._engine.device, self._engine.towers(name)
-            if loaded and loaded.texts:
-                pipeline = TextPipeline(name, loaded.texts, device)
+            if pipeline := self._engine.text_pipeline(name):
+                todo = [(digest, text) for digest, text in texts.items() if digest not in seen]
                 self._drain(kind, f"{kind} ({name})", pipeline.run(todo), len(todo), [0])
-                self._note_precisions({name: pipeline.runner})
+                del pipeline
+                self._engine.release()
 
     def _recognise(self, photos: list[Photo]) -> None:
         """Take digests and known faults from the store, for files whose size and time are unchanged."""
@@ -128,14 +124,15 @@ class Embedding:
 
     def _read(self, photo: Photo) -> tuple[Photo, bytes | None]:
         try:
-            content = read_photo(photo.folder / photo.file.name)
+            with timed("read and hash"):
+                content = read_photo(photo.folder / photo.file.name)
+                photo.digest = hashlib.sha256(content).hexdigest()
         except UnreadablePhoto as problem:
             self.failures[photo.path] = problem
             return photo, None
-        photo.digest = hashlib.sha256(content).hexdigest()
         return photo, content
 
-    def _tasks(self, todo: list[Photo], lacking: dict[str, set[str]], passed_over: list[int]) -> Iterator["PhotoTask"]:
+    def _tasks(self, todo: list[Photo], lacking: dict[str, set[str]], passed_over: list[int]) -> Iterator[PhotoTask]:
         """Each file is read once, for its digest and its pixels. A copy of a known photo goes no further."""
         begun = set()
         for photo, content in in_threads(self._read, todo, thread_budget(), ahead=2 * thread_budget()):
@@ -146,7 +143,7 @@ class Embedding:
             else:
                 passed_over[0] += 1
 
-    def _drain(self, kind: Kind, label: str, batches: Iterable["Encoded"], total: int, passed_over: list[int]) -> None:
+    def _drain(self, kind: Kind, label: str, batches: Iterable[Encoded], total: int, passed_over: list[int]) -> None:
         start = time.perf_counter()
         with progress(label, total, kind.removesuffix("s"), shown=self._show_progress and kind != "prompts") as bar:
             for batch in batches:
@@ -159,8 +156,3 @@ class Embedding:
             bar.total = bar.n
         self._parts.flush()
         self.seconds[kind] += time.perf_counter() - start
-
-    def _note_precisions(self, runners: dict[str, "Runner"]) -> None:
-        from extract.device import precision_name
-
-        self._engine.precisions.update({name: precision_name(runner.dtype) for name, runner in runners.items()})

@@ -1,19 +1,39 @@
 """The encoders of one run. Nothing is downloaded, and torch is not imported, until there is work for it."""
 
-from collections.abc import Sequence
-from functools import cached_property
+import gc
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from extract.device import Device, choose_device
 from extract.encoders.checkpoint import Checkpoint, Unavailable
 from extract.encoders.choice import Choice
+from extract.pipeline import PhotoEncoder, PhotoPipeline, TextPipeline, View
+from extract.runner import Runner, Runtime, Way
+from extract.runtimes import with_openvino
+from extract.stopwatch import timed
 from shared.console import Say
 from shared.errors import InputError, first_line
 from shared.store import Kind
 
 if TYPE_CHECKING:
-    from extract.device import Device
-    from extract.encoders.towers import Towers
+    from extract.encoders.towers import PhotoTower, Towers
+
+
+# Compiling three encoders should take minutes and save a fraction of a millisecond a photo; not measured on a GPU.
+COMPILE_FROM_PHOTOS = 500_000
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """What the user asked for."""
+
+    device: str = "auto"
+    precision: str = "auto"
+    runtime: str = "auto"
+    require_gpu: bool = False
 
 
 def load_towers(checkpoint: Checkpoint) -> "Towers":
@@ -21,30 +41,27 @@ def load_towers(checkpoint: Checkpoint) -> "Towers":
 
 
 class Engine:
-    def __init__(self, choices: Sequence[Choice], device: str, precision: str, *, require_gpu: bool, say: Say) -> None:
+    def __init__(self, choices: Sequence[Choice], hardware: Hardware, say: Say) -> None:
         self.choices = {choice.name: choice for choice in choices}
         self.unavailable: dict[str, str] = {}
-        self.precisions: dict[str, str] = {}
-        """What each encoder that ran really ran in."""
-        self._asked = (device, precision, require_gpu)
+        self.ways: dict[str, Way] = {}
+        """Of the encoders that ran, under names such as "clip on photos"."""
+        self._runners: dict[str, Runner] = {}
+        self._hardware = hardware
         self._say = say
         self._checkpoints: dict[str, Checkpoint] = {}
-        self._towers: dict[str, Towers] = {}
 
     def check_demands(self) -> None:
         """Stop now if the GPU or an encoder that the user insists on is not to be had."""
-        if self._asked[2]:
+        if self._hardware.require_gpu:
             _ = self.device
         for choice in self.choices.values():
             if choice.named:
                 self.checkpoint(choice.name, download=True)
 
     @cached_property
-    def device(self) -> "Device":
-        from extract.device import choose_device
-
-        asked, precision, require_gpu = self._asked
-        device = choose_device(asked, precision, require_gpu=require_gpu)
+    def device(self) -> Device:
+        device = choose_device(self._hardware.device, self._hardware.precision, require_gpu=self._hardware.require_gpu)
         if device.why_not_gpu:
             self._say(f"Running on the CPU, as there is no usable GPU: {device.why_not_gpu}.")
         return device
@@ -67,15 +84,64 @@ class Engine:
                 self._do_without(name, error)
         return self._checkpoints.get(name)
 
-    def towers(self, name: str) -> "Towers | None":
+    def photo_pipeline(self, names: Iterable[str], photos: int) -> PhotoPipeline | None:
+        """For those of these encoders that load, and a job of about so many photos."""
+        with timed("load models"):
+            # All are converted before any is compiled, so that the two peaks of memory do not add up.
+            found = {name: parts for name in names if (parts := self._photo_runtime(name, photos))}
+            encoders = {
+                name: PhotoEncoder(view, side, Runner(runtime)) for name, (view, side, runtime) in found.items()
+            }
+        self._runners |= {f"{name} on photos": encoder.runner for name, encoder in encoders.items()}
+        on_device = self.device.kind == "cuda" and self._hardware.runtime == "auto"
+        return PhotoPipeline(encoders, self.device, decode_on_device=on_device) if encoders else None
+
+    def release(self) -> None:
+        """Note how the pipelines handed out so far have run, and let their models go."""
+        self.ways |= {name: runner.way for name, runner in self._runners.items()}
+        if self._runners:
+            self._runners.clear()
+            gc.collect()
+
+    def text_pipeline(self, name: str) -> TextPipeline | None:
+        with timed("load models"):
+            device, towers = self.device, self._loaded(name)
+            if not towers or not towers.texts:
+                return None
+            pipeline = TextPipeline(name, towers.texts, device)
+        self._runners[f"{name} on texts"] = pipeline.runner
+        return pipeline
+
+    def _photo_runtime(self, name: str, photos: int) -> tuple[View, int, Runtime] | None:
+        @cache
+        def tower() -> "PhotoTower | None":
+            return towers.photos if (towers := self._loaded(name)) else None
+
+        device, tuned, checkpoint = self.device, self._hardware.runtime == "auto", self.checkpoint(name, download=True)
+        if not checkpoint or "photos" not in checkpoint.kinds:
+            return None
+        convertible = tuned and device.kind == "cpu" and with_openvino.installed()
+        if convertible and (
+            converted := with_openvino.OpenVinoRuntime.of(checkpoint.fingerprint("photos"), device, tower)
+        ):
+            return converted.framing, converted.framing.shorter_side, converted
+        if not (loaded := tower()):
+            return None
+        from extract.runtimes.with_torch import TorchRuntime
+
+        compiled = tuned and device.kind == "cuda" and photos >= COMPILE_FROM_PHOTOS
+        runtime = TorchRuntime(loaded.network, device, device.photos_per_batch(photos) if compiled else 0)
+        return loaded.view, loaded.side, runtime
+
+    def _loaded(self, name: str) -> "Towers | None":
         checkpoint = self.checkpoint(name, download=True)
-        if checkpoint and name not in self._towers:
+        if checkpoint:
             try:
-                self._towers[name] = load_towers(checkpoint)
+                return load_towers(checkpoint)
             except Exception as error:  # each library fails in its own way on a damaged or foreign file
                 del self._checkpoints[name]
                 self._do_without(name, Unavailable(f"{checkpoint.folder} could not be loaded: {first_line(error)}"))
-        return self._towers.get(name)
+        return None
 
     def _do_without(self, name: str, error: Unavailable) -> None:
         if self.choices[name].named:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from extract.find_photos import PhotoFile, apparent_id, match_by_cells, match_by_name, scan
 from extract.find_tables import find_tables
+from extract.stopwatch import timed
 from shared.console import Say
 from shared.errors import InputError, count, quoted
 from shared.listings import Listings
@@ -38,6 +39,7 @@ class Inventory:
     """By digest."""
 
 
+@timed("find photos and read tables")
 def take_inventory(
     images: Path | None,
     tables: Sequence[Path],

@@ -8,10 +8,11 @@ import pandas as pd
 
 from extract.embedding import Embedding
 from extract.encoders.choice import choose_encoders
-from extract.engine import Engine
+from extract.engine import Engine, Hardware
 from extract.inventory import Inventory, folder_prefix, take_inventory
 from extract.parts import Parts
 from extract.publish import publish
+from extract.stopwatch import take_times
 from extract.summary import Summary, Tally
 from extract.update import Update, text_rows
 from shared.console import DEFAULT_STORE, Say, silent
@@ -31,16 +32,18 @@ def extract(
     device: str = "auto",
     require_gpu: bool = False,
     precision: str = "auto",
+    runtime: str = "auto",
     prune: bool = False,
     say: Say = silent,
 ) -> Summary:
     """Bring the store up to date with a photo folder and listings tables, as `python -m extract` does."""
     path = Path(store)
+    take_times()
     nearest = next(folder for folder in path.resolve().parents if folder.exists())
     if path.is_dir() or not os.access(nearest, os.W_OK) or not nearest.is_dir():
         raise InputError(f"{path} is not a file that can be written. Name another with --store.")
     with open_store(path, may_be_new=True) as current, Parts(path) as parts:
-        engine = Engine(choose_encoders(encoders, current), device, precision, require_gpu=require_gpu, say=say)
+        engine = Engine(choose_encoders(encoders, current), Hardware(device, precision, runtime, require_gpu), say)
         tables = [Path(table) for table in listings]
         inventory = take_inventory(Path(images) if images else None, tables, roles or {}, current, prune=prune, say=say)
         engine.check_demands()
@@ -103,17 +106,18 @@ def _summary(
     photos, skipped = update.rows["photos"], update.rows["skipped"]
     skipped_texts = len(embedding.failures.keys() & inventory.texts.keys())
     joined = bool(len(rows["photos"]) and inventory.sources.tables)
+    bare = inventory.ids[~among(inventory.ids, rows["photos"].listing_id)]
     return Summary(
         store=store,
-        device=f"{engine.device.kind} ({engine.device.name})" if engine.precisions else None,
-        precisions=engine.precisions,
+        device=f"{engine.device.kind} ({engine.device.name})" if engine.ways else None,
+        ways=engine.ways,
+        decoded_on_device=embedding.decoded_on_device,
+        times=take_times(),
         photos=tally("photos", len(inventory.photos), len(skipped) - skipped_texts),
         texts=tally("texts", len(inventory.texts), skipped_texts),
         skipped=dict(zip(skipped.path, skipped.reason, strict=True)),
         photos_without_listing=photos.path[~among(photos.listing_id, rows["listings"].id)].tolist() if joined else [],
-        listings_without_photo=inventory.ids[~among(inventory.ids, rows["photos"].listing_id)].tolist()
-        if joined
-        else [],
+        listings_without_photo=bare.tolist() if joined else [],
         departed=len(update.departed),
         pruned=update.prune,
         unavailable=engine.unavailable,

@@ -13,6 +13,7 @@ from types import TracebackType
 import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 
+from extract.stopwatch import timed
 from shared.atomic import replacing
 from shared.store import Fingerprint, Kind
 
@@ -74,6 +75,7 @@ class Parts:
         if size > _FLUSH_BYTES or time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
             self.flush()
 
+    @timed("write parts")
     def flush(self) -> None:
         for key in list(self._waiting):
             if self._own not in self._locks:

@@ -1,20 +1,28 @@
 """Decode and encode, as streams. Each photo is decoded once, whatever the number of encoders."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
+from PIL import Image
 
 from extract.device import Device
-from extract.encoders.towers import PhotoTower, TextTower
-from extract.runner import Runner
+from extract.framing import Framing
+from extract.runner import LEAST_COSINE, Runner, cosines
 from extract.stages import in_batches, in_threads
+from extract.stopwatch import timed
 from shared.decoding import UnreadablePhoto, decode
 from shared.threads import thread_budget
 
+if TYPE_CHECKING:
+    from extract.encoders.towers import TextTower
+
 _SORTED_TEXTS = 8_192
+View = Callable[[Image.Image], np.ndarray]
+PhotoTask = tuple[str, bytes, Sequence[str]]
+"""A photo's digest, its content, and the encoders that have yet to see it."""
 
 
 @dataclass
@@ -27,80 +35,121 @@ class Encoded:
 
     def add(self, encoder: str, digests: Sequence[str], vectors: np.ndarray) -> None:
         finite = ~np.isnan(vectors[:, 0])
-        self.vectors[encoder] = (
-            [digest for digest, ok in zip(digests, finite, strict=True) if ok],
-            vectors[finite],
-        )
+        self.vectors[encoder] = ([digest for digest, ok in zip(digests, finite, strict=True) if ok], vectors[finite])
         for at in np.flatnonzero(~finite).tolist():
             self.failures[digests[at]] = UnreadablePhoto(f"{encoder} gave a result that is not finite, even in float32")
 
 
-PhotoTask = tuple[str, bytes, Sequence[str]]
-"""A photo's digest, its content, and the encoders that have yet to see it."""
-_Views = tuple[str, dict[str, np.ndarray] | UnreadablePhoto]
+@dataclass(frozen=True)
+class PhotoEncoder:
+    view: View
+    side: int
+    runner: Runner
 
 
-@contextmanager
-def _one_thread_a_lane() -> Iterator[None]:
-    """Cores that each run their own batch never wait for one another, nor for a core that is decoding."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+@dataclass(frozen=True)
+class _Photo:
+    digest: str
+    encoders: Sequence[str]
+    views: dict[str, np.ndarray] = field(default_factory=dict)
+    content: bytes = b""
+    """Only while it waits to be decoded on the device."""
+    problem: UnreadablePhoto | None = None
 
 
 class PhotoPipeline:
-    def __init__(self, towers: Mapping[str, PhotoTower], device: Device) -> None:
-        self._towers = towers
+    def __init__(self, encoders: Mapping[str, PhotoEncoder], device: Device, *, decode_on_device: bool = False) -> None:
+        self.encoders = encoders
         self._device = device
-        self._side = max(tower.side for tower in towers.values())
-        self.runners = {name: Runner(tower.network, device) for name, tower in towers.items()}
+        self._side = max(encoder.side for encoder in encoders.values())
+        self._framings = {name: each.view for name, each in encoders.items() if isinstance(each.view, Framing)}
+        self.decodes_on_device = decode_on_device and len(self._framings) == len(encoders)
+        self._unchecked = True
+        self._checking = threading.Lock()
 
-    def run(self, tasks: Iterable[PhotoTask]) -> Iterator[Encoded]:
+    def run(self, tasks: Iterable[PhotoTask], expected: int) -> Iterator[Encoded]:
         device, threads = self._device, thread_budget()
-        with _one_thread_a_lane():
-            views = in_threads(self._views, tasks, threads, ahead=4 * threads)
-            batches = in_batches(views, device.photos_per_batch)
-            yield from in_threads(self._encode, batches, device.lanes, ahead=2 * device.lanes)
+        photos = in_threads(self._prepared, tasks, threads, ahead=4 * threads)
+        batches = in_batches(photos, device.photos_per_batch(expected))
+        yield from in_threads(self._encode, batches, device.lanes, ahead=2 * device.lanes)
 
-    def _views(self, task: PhotoTask) -> _Views:
+    def _prepared(self, task: PhotoTask) -> _Photo:
         digest, content, encoders = task
-        try:
-            image = decode(content, self._side)
-        except UnreadablePhoto as problem:
-            return digest, UnreadablePhoto(str(problem), retry=problem.retry)  # its traceback would pin the bytes
-        return digest, {name: self._towers[name].view(image) for name in encoders}
+        if self.decodes_on_device:
+            from extract.device_decoding import suits_device
 
-    def _encode(self, batch: list[_Views]) -> Encoded:
-        encoded = Encoded(len(batch), failures={key: got for key, got in batch if isinstance(got, UnreadablePhoto)})
-        for name, runner in self.runners.items():
-            views = {digest: got[name] for digest, got in batch if isinstance(got, dict) and name in got}
-            if views:
-                encoded.add(name, list(views), runner(np.stack(list(views.values()))))
+            if suits_device(content):
+                return _Photo(digest, encoders, content=content)
+        return self._viewed(digest, content, encoders)
+
+    def _viewed(self, digest: str, content: bytes, encoders: Sequence[str]) -> _Photo:
+        try:
+            with timed("decode"):
+                image = decode(content, self._side)
+        except UnreadablePhoto as problem:  # a new one, as its traceback would keep the bytes alive
+            return _Photo(digest, (), problem=UnreadablePhoto(str(problem), retry=problem.retry))
+        with timed("resize"):
+            return _Photo(digest, encoders, {name: self.encoders[name].view(image) for name in encoders})
+
+    def _encode(self, batch: list[_Photo]) -> Encoded:
+        waiting = [photo for photo in batch if photo.content]
+        framed = self._framed_on_device(waiting) if waiting else None
+        if framed is None:
+            batch, waiting = [self._viewed(p.digest, p.content, p.encoders) if p.content else p for p in batch], []
+        encoded = Encoded(len(batch), failures={photo.digest: photo.problem for photo in batch if photo.problem})
+        for name, encoder in self.encoders.items():
+            viewed = [photo for photo in batch if name in photo.views]
+            rows = [at for at, photo in enumerate(waiting) if name in photo.encoders]
+            inputs: list[Any] = [np.stack([photo.views[name] for photo in viewed])] if viewed else []
+            if framed and rows:
+                inputs.append(framed[name] if len(rows) == len(waiting) else framed[name][rows])
+            if inputs:
+                with timed(f"run {name} on photos"):
+                    vectors = np.concatenate([encoder.runner(pixels) for pixels in inputs])
+                encoded.add(name, [photo.digest for photo in (*viewed, *(waiting[at] for at in rows))], vectors)
         return encoded
+
+    def _framed_on_device(self, photos: list[_Photo]) -> Mapping[str, Any] | None:
+        """None if the CPU must do these after all. Nothing is stored this way until a batch has matched the CPU's."""
+        from extract.device_decoding import framed_on_device
+
+        try:
+            with timed("decode and resize on the device"):
+                framed = framed_on_device([photo.content for photo in photos], self._framings, self._device.kind)
+        except (RuntimeError, ImportError):  # one bad file, no memory, or a torchvision without this decoder
+            return None
+        with self._checking:
+            if self._unchecked and self.decodes_on_device:
+                plain = [self._viewed(photo.digest, photo.content, list(self.encoders)) for photo in photos]
+                if any(photo.problem for photo in plain):
+                    return None
+                for name, encoder in self.encoders.items():
+                    exact = encoder.runner(np.stack([photo.views[name] for photo in plain]))
+                    self.decodes_on_device &= bool((cosines(encoder.runner(framed[name]), exact) >= LEAST_COSINE).all())
+                self._unchecked = False
+        return framed if self.decodes_on_device else None
 
 
 class TextPipeline:
-    def __init__(self, name: str, tower: TextTower, device: Device) -> None:
+    def __init__(self, name: str, tower: "TextTower", device: Device) -> None:
+        from extract.runtimes.with_torch import TorchRuntime
+
         self._name = name
         self._tower = tower
         self._device = device
-        self.runner = Runner(tower.network, device)
+        self.runner = Runner(TorchRuntime(tower.network, device))
 
     def run(self, texts: Iterable[tuple[str, str]]) -> Iterator[Encoded]:
         """Encode (digest, text) pairs."""
-        lanes = self._device.lanes
-        with _one_thread_a_lane():
-            yield from in_threads(self._encode, self._batches(texts), lanes, ahead=2 * lanes)
+        yield from in_threads(self._encode, self._batches(texts), self._device.lanes, ahead=2 * self._device.lanes)
 
     def _batches(self, texts: Iterable[tuple[str, str]]) -> Iterator[dict[str, list[int]]]:
         """Texts of like length together, so that little of the work is padding."""
         for window in in_batches(texts, _SORTED_TEXTS):
-            tokens = [
-                row for part in in_batches(window, 256) for row in self._tower.tokenize([text for _, text in part])
-            ]
+            with timed("tokenise"):
+                tokens = [
+                    row for part in in_batches(window, 256) for row in self._tower.tokenize([text for _, text in part])
+                ]
             order = sorted(range(len(window)), key=lambda at: -len(tokens[at]))
             start = 0
             while start < len(order):
@@ -114,5 +163,6 @@ class TextPipeline:
         tokens = np.full(mask.shape, self._tower.padding_id)
         tokens[mask] = np.concatenate(list(batch.values()))
         encoded = Encoded(len(batch))
-        encoded.add(self._name, list(batch), self.runner(tokens, mask.astype(np.int64)))
+        with timed(f"run {self._name} on texts"):
+            encoded.add(self._name, list(batch), self.runner(tokens, mask.astype(np.int64)))
         return encoded

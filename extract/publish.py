@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from extract.hdf5_output import write_hdf5
 from extract.parts import Parts, part_key
+from extract.stopwatch import timed
 from extract.update import Update
 from shared.atomic import replacing
 from shared.errors import InputError
@@ -56,6 +57,7 @@ def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerpr
     return block is not None and block.fingerprint == fingerprint
 
 
+@timed("publish")
 def publish(path: Path, update: Update, parts: Parts) -> dict[str, pd.DataFrame]:
     """Merge a run's work into the store as it is now, and give its rows. An unchanged file is left alone."""
     parts.flush()

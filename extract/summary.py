@@ -1,8 +1,11 @@
 """What a run did, as numbers and as the lines that the command prints."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from extract.runner import Way
+from shared.console import aligned
 from shared.errors import count, some
 
 _LISTED_SKIPS = 10
@@ -19,7 +22,7 @@ class Tally:
     def __str__(self) -> str:
         if not self.encoders:
             return "not embedded: no encoder for them was chosen or available"
-        rate = f" ({self.done / self.seconds:,.1f} a second)" if self.done else ""
+        rate = f" ({self.done / self.seconds:,.2f} a second)" if self.done else ""
         return f"{self.done:,} done{rate}, {self.reused:,} reused, {self.skipped:,} skipped; {', '.join(self.encoders)}"
 
 
@@ -28,7 +31,10 @@ class Summary:
     store: Path
     device: str | None
     """None when no model had to run."""
-    precisions: dict[str, str]
+    ways: dict[str, Way]
+    """How each encoder ran, under names such as "clip on photos"."""
+    decoded_on_device: bool
+    times: dict[str, float]
     photos: Tally | None
     texts: Tally | None
     skipped: dict[str, str]
@@ -39,12 +45,12 @@ class Summary:
     unavailable: dict[str, str] = field(default_factory=dict)
 
     def lines(self) -> list[str]:
-        distinct = set(self.precisions.values())
-        each = ", ".join(f"{precision} for {name}" for name, precision in self.precisions.items())
         departed = f"{count(self.departed, 'photo')} no longer in the folder"
         facts = {
             "device": self.device or "none needed: there was nothing new to embed",
-            "precision": distinct.pop() if len(distinct) == 1 else each,
+            "precision": _grouped({name: way.precision for name, way in self.ways.items()}),
+            "runtime": _grouped({name: way.runtime for name, way in self.ways.items()}),
+            "decoding": self.decoded_on_device and "plain JPEGs on the GPU, other photos on the CPU",
             "photos": self.photos,
             "texts": self.texts,
             "missing": self.unavailable and f"{', '.join(self.unavailable)}, for want of weights",
@@ -61,6 +67,17 @@ class Summary:
         if len(self.skipped) > _LISTED_SKIPS:
             lines.append(f"  {'':<12}and {len(self.skipped) - _LISTED_SKIPS:,} more, all in the store's /skipped")
         return lines
+
+    def profile(self) -> list[str]:
+        rows = [[stage, f"{seconds:.2f}"] for stage, seconds in sorted(self.times.items(), key=lambda pair: -pair[1])]
+        return ["Seconds by stage, summed over its threads. Stages overlap.", aligned(rows)]
+
+
+def _grouped(values: dict[str, str]) -> str:
+    """The commonest value, then the exceptions."""
+    ranked = [value for value, _ in Counter(values.values()).most_common()]
+    others = [f"{value} for {', '.join(name for name in values if values[name] == value)}" for value in ranked[1:]]
+    return "; ".join([*ranked[:1], *others])
 
 
 def _counted(names: list[str], noun: str) -> str:

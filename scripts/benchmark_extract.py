@@ -1,69 +1,187 @@
-"""Times the three photo encoders beside the stock loop, with the real weights, and compares every vector.
+"""Times the real `python -m extract` on the CPU beside its peers, and compares every vector with float32.
 
-    python scripts/benchmark_extract.py PHOTO_FOLDER
+    pip install '.[benchmark]'
+    python scripts/benchmark_extract.py PHOTO_FOLDER TABLE_WITH_TITLES [--only photos,large,texts]
 
-Both times include decoding and leave out loading the models.
+Rates include decoding and leave out loading the models. The 12-megapixel photos are mosaics of the folder's.
+If DeBERTa's weights cannot be had, its architecture is timed with RANDOM weights, and labelled so.
 """
 
-import sys
+import argparse
+import hashlib
+import os
+import shutil
 import tempfile
+import time
+import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import torch
+from PIL import Image
 
+from extract.encoders.checkpoint import Unavailable
 from extract.encoders.choice import DEFAULTS, Choice
-from extract.job import extract
-from extract.runner import cosines
-from scripts import stock
+from extract.runtimes.with_torch import cpu_has_bfloat16
+from scripts import random_checkpoints, stock
+from scripts.compare import agreement, run_extract
 from shared.console import aligned
-from shared.store import beside_store, open_store
+from shared.texts import prepared_text, text_digest
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+_GFLOP_A_PHOTO = 26
 
 
-def compare_photos(
-    checkpoints: dict[str, Path], photos: Path, device: str, workers: int, checked: int | None = None
-) -> bool:
-    """Print the comparison. True if each vector, or each of the first `checked`, agrees with the CPU's float32."""
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "embeddings.h5")
-        encoders = [f"{name}={folder}" for name, folder in checkpoints.items()]
-        summary = extract(photos, store=path, encoders=encoders, device=device, require_gpu=device == "cuda")
-        with open_store(path) as store:
-            files = [beside_store(relative, path) for relative in store.rows["photos"].path]
-            ours = {name: store.vectors("photos", name, np.arange(len(files))) for name in checkpoints}
-    assert summary.photos
-    rows, stock_seconds, agree = [["", "precision", "least cosine", "under 0.995", "mixed up"]], 0.0, True
-    for name, folder in checkpoints.items():
-        exact, seconds = stock.photo_vectors(folder, files, device, workers)
-        stock_seconds += seconds
-        if device != "cpu":
-            exact = stock.photo_vectors(folder, files[:checked])[0]
-        row, sound = agreement(ours[name][: len(exact)], exact)
-        rows.append([name, summary.precisions[name], *row])
-        agree &= sound
-    rate, stock_rate = summary.photos.done / summary.photos.seconds, len(files) / stock_seconds
-    print(f"{len(files)} photos on {summary.device}\n{aligned(rows)}")
-    print(
-        f"photos a second: Homeworth {rate:.1f}, stock {stock_rate:.1f}, which is {rate / stock_rate:.2f} times",
-        flush=True,
+def _real(name: str) -> Path:
+    return Choice(name, DEFAULTS[name][0], True).fetch().folder
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def _ceiling(dtype: torch.dtype) -> float:
+    """Photos a second, if all their arithmetic ran as fast as a large matrix product."""
+    matrix = torch.randn(2048, 2048).to(dtype)
+    return 2 * 2048**3 / min(_seconds(lambda: matrix @ matrix) for _ in range(8)) / 1e9 / _GFLOP_A_PHOTO
+
+
+def _onnx_seconds(checkpoint: Path, files: list[Path], scratch: Path) -> float:
+    """The stock loop on ONNX Runtime, at batch 8."""
+    import onnxruntime
+
+    model, transform = stock.photo_model(checkpoint)
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        names = {"input_names": ["pixels"], "dynamic_axes": {"pixels": {0: "photos"}}}
+        torch.onnx.export(model, (torch.zeros(8, 3, 224, 224),), scratch / "model.onnx", dynamo=False, **names)
+    session = onnxruntime.InferenceSession(scratch / "model.onnx")
+    return _seconds(
+        lambda: [session.run(None, {"pixels": batch.numpy()}) for batch in stock.loader(files, transform, 8, 2)]
     )
-    return agree
 
 
-def agreement(ours: np.ndarray, exact: np.ndarray) -> tuple[list[str], bool]:
-    """Random weights make all vectors alike, so each must also lie nearer to its own reference than most others do."""
-    close = cosines(ours, exact)
-    errors = np.linalg.norm(ours - exact, axis=1)
-    mixed_up = int((errors > np.linalg.norm(exact - np.roll(exact, 1, axis=0), axis=1).mean() / 2).sum())
-    far = int((~(close >= 0.995)).sum())
-    return [f"{close.min():.4f}", str(far), str(mixed_up)], not far and not mixed_up
+def photos(folder: Path, scratch: Path) -> None:
+    checkpoints = {name: _real(name) for name in ("resnet50", "convnext", "clip")}
+    variants = {"Homeworth": [], "  --runtime torch": ["--runtime", "torch"]}
+    variants |= {"  --precision fp32": ["--precision", "fp32"]} if cpu_has_bfloat16() else {}
+    runs = {
+        label: run_extract("photos", checkpoints, folder, "--device", "cpu", *options)
+        for label, options in variants.items()
+    }
+    files = [folder / key for key in runs["Homeworth"].keys]
+    exact = {name: stock.photo_vectors(checkpoint, files, workers=2) for name, checkpoint in checkpoints.items()}
+    peers = {
+        "stock": len(files) / sum(seconds for _, seconds in exact.values()),
+        "ONNX": len(files) / sum(_onnx_seconds(checkpoint, files, scratch) for checkpoint in checkpoints.values()),
+        "ceiling": _ceiling(torch.bfloat16 if cpu_has_bfloat16() else torch.float32),
+    }
+    rows = [[f"{len(files)} photos", "a second", *(f"x {peer}" for peer in peers), "least cosine", "whole command, s"]]
+    for label, run in runs.items():
+        least = min(agreement(run.vectors[name], vectors)[0] for name, (vectors, _) in exact.items())
+        rows.append(
+            [
+                label,
+                f"{run.rate:.2f}",
+                *(f"{run.rate / rate:.2f}" for rate in peers.values()),
+                f"{least:.4f}",
+                f"{run.seconds:.1f}",
+            ]
+        )
+    print(aligned(rows + [[peer, f"{rate:.2f}", *[""] * 5] for peer, rate in peers.items()]), end="\n\n", flush=True)
+
+
+def _distinct(folder: Path, into: Path) -> list[Path]:
+    into.mkdir(parents=True)
+    by_content = {hashlib.sha256(path.read_bytes()).digest(): path for path in sorted(folder.iterdir())}
+    return [Path(shutil.copy(path, into)) for path in by_content.values()]
+
+
+def _mosaics(files: list[Path], into: Path) -> Path:
+    into.mkdir(parents=True)
+    for at in range(32):
+        mosaic = Image.new("RGB", (4032, 3024))
+        for tile, file in enumerate(np.random.default_rng(at).choice(len(files), 25)):
+            mosaic.paste(Image.open(files[file]).resize((807, 605)), (tile % 5 * 807, tile // 5 * 605))
+        mosaic.save(into / f"{at}.jpg", quality=92)
+    return into
+
+
+def _text_peer(name: str, folder: Path) -> tuple[str, Callable[[list[str]], Any]]:
+    if name == "minilm":
+        from sentence_transformers import SentenceTransformer
+
+        return "sentence-transformers", SentenceTransformer(str(folder), device="cpu").encode
+    if name == "clip":
+        import open_clip
+
+        clip = open_clip.create_model(f"local-dir:{folder}").eval()
+        return "encode_text", lambda texts: torch.cat(
+            [clip.encode_text(part) for part in open_clip.tokenize(texts).split(32)]
+        ).numpy()
+    import transformers
+
+    model = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+
+    def batch(texts: list[str]) -> np.ndarray:
+        tokens = tokenizer(texts, padding=True, truncation=True, max_length=512, return_tensors="pt")
+        mask = tokens["attention_mask"][..., None]
+        return ((model(**tokens).last_hidden_state * mask).sum(dim=1) / mask.sum(dim=1)).numpy()
+
+    return "a padded loop", lambda texts: np.concatenate(
+        [batch(texts[at : at + 32]) for at in range(0, len(texts), 32)]
+    )
+
+
+@torch.no_grad()
+def texts(table: Path, scratch: Path) -> None:
+    titles = list(dict.fromkeys(filter(None, map(prepared_text, pd.read_csv(table, usecols=["title"]).title.dropna()))))
+    try:
+        deberta = ("deberta", _real("deberta"))
+    except Unavailable:
+        deberta = ("deberta (RANDOM weights)", random_checkpoints.deberta_checkpoint(scratch / "deberta", small=False))
+    # Every other text is a description, made of up to eight titles.
+    mixed = [" ".join(titles[8 * at : 8 * at + 1 + at % 2 * (at // 2 % 8)]) for at in range(128)]
+    rows = [["texts a second", "Homeworth", "peer", "", "times", "least cosine"]]
+    for (label, folder), sample, timed in (
+        (("minilm", _real("minilm")), titles[:4_000], 4_000),
+        (("clip", _real("clip")), titles[:1_500], 192),
+        (deberta, mixed, 128),
+    ):
+        name, sample = label.split()[0], list(map(prepared_text, sample))
+        pd.DataFrame({"id": range(len(sample)), "title": sample}).to_csv(scratch / "texts.csv", index=False)
+        run = run_extract("texts", {name: folder}, "--listings", scratch / "texts.csv", "--device", "cpu")
+        peer, encode = _text_peer(name, folder)
+        start, exact = time.perf_counter(), encode(sample[:timed])
+        rate = timed / (time.perf_counter() - start)
+        ours = dict(zip(run.keys, run.vectors[name], strict=True))
+        least = agreement(np.stack([ours[text_digest(text)] for text in sample[:timed]]), exact)[0]
+        rows.append([label, f"{run.rate:,.1f}", f"{rate:,.1f}", peer, f"{run.rate / rate:.1f}", f"{least:.4f}"])
+    print(aligned(rows))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("titles", type=Path)
+    parser.add_argument("--only", type=lambda text: text.split(","), default=["photos", "large", "texts"])
+    options = parser.parse_args()
+    print(f"{torch.cpu.get_capabilities()['cpu_name']}, {'with' if cpu_has_bfloat16() else 'WITHOUT'} bfloat16")
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        files = _distinct(options.photos, scratch / "small" / "images")
+        if "photos" in options.only:
+            photos(files[0].parent, scratch)
+        if "large" in options.only:
+            photos(_mosaics(files, scratch / "large" / "images"), scratch)
+        if "texts" in options.only:
+            texts(options.titles, scratch)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        raise SystemExit(__doc__)
-    real = {
-        name: Choice(name, source, True).fetch().folder
-        for name, (source, kinds) in DEFAULTS.items()
-        if "photos" in kinds
-    }
-    raise SystemExit(0 if compare_photos(real, Path(sys.argv[1]), "cpu", workers=2) else 1)
+    main()

@@ -1,6 +1,6 @@
 """Checks and times every CUDA path in one run, with no network. The weights are seeded and RANDOM, the data generated.
 
-    python scripts/gpu_check.py [--device cpu] [--photos N] [--rows N] [--only photos,texts,memory,boosters]
+    python scripts/gpu_check.py [--device cpu] [--photos N] [--rows N] [--only photos,texts,memory,compiled,boosters]
 
 `--device cpu` rehearses the script. Exit status 1 means that a check failed, or could not run for want of a package.
 """
@@ -14,6 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from scripts.town import draw_house, town_listings
 from shared.console import aligned
 from shared.threads import thread_budget
 
-_CHECKED = 160
+_CHECKED, _STOCK_PHOTOS = 160, 3_000
 
 
 def _has(package: str) -> bool:
@@ -35,7 +36,8 @@ def _has(package: str) -> bool:
 
 def check_photos(scratch: Path, options: argparse.Namespace) -> bool:
     from scripts import random_checkpoints as made
-    from scripts.benchmark_extract import compare_photos
+    from scripts import stock
+    from scripts.compare import agreement, run_extract
 
     (photos := scratch / "town" / "images").mkdir(parents=True)
     with ThreadPoolExecutor(thread_budget()) as pool:
@@ -50,24 +52,77 @@ def check_photos(scratch: Path, options: argparse.Namespace) -> bool:
     }
     if _has("open_clip"):
         checkpoints["clip"] = made.clip_checkpoint(scratch / "clip", small=False)
-    return compare_photos(checkpoints, photos, options.device, thread_budget(), _CHECKED) and "clip" in checkpoints
+    files = sorted(photos.iterdir())
+    exact = {name: stock.photo_vectors(folder, files[:_CHECKED])[0] for name, folder in checkpoints.items()}
+    timed = files[:_STOCK_PHOTOS]
+    seconds = {
+        name: stock.photo_vectors(folder, timed, options.device, thread_budget())[1]
+        for name, folder in checkpoints.items()
+    }
+    variants = [("tuned", checkpoints, "auto"), ("plain", checkpoints, "torch")]
+    variants += [("CLIP alone", {"clip": checkpoints["clip"]}, "auto")] if "clip" in checkpoints else []
+    device = ["--device", options.device, *(["--require-gpu"] if options.device == "cuda" else [])]
+    rows, agree = [["", "photos a second", "stock", "times", "least cosine"]], "clip" in checkpoints
+    for label, chosen, runtime in variants:
+        run = run_extract("photos", chosen, photos, *device, "--runtime", runtime)
+        print(f"-- {label}\n{run.printed}", flush=True)
+        least, sound = zip(*(agreement(run.vectors[name][:_CHECKED], exact[name]) for name in chosen), strict=True)
+        stock_rate = len(timed) / sum(seconds[name] for name in chosen)
+        rows.append(
+            [label, f"{run.rate:,.1f}", f"{stock_rate:,.1f}", f"{run.rate / stock_rate:.1f}", f"{min(least):.4f}"]
+        )
+        # A tuned run that stepped back has stored the right vectors, but its path has not passed.
+        agree &= all(sound) and (options.device == "cpu" or runtime == "torch" or "JPEGs on the GPU" in run.printed)
+    print(aligned(rows))
+    return agree
+
+
+def check_compiled(scratch: Path, options: argparse.Namespace) -> bool:
+    """What torch.compile costs and saves, which says how long a job must be to repay it."""
+    from extract.device import choose_device
+    from extract.runner import Runner
+    from extract.runtimes.with_torch import TorchRuntime
+    from scripts.compare import agreement
+
+    device, tower = choose_device(options.device, require_gpu=options.device == "cuda"), _resnet(scratch)
+    pixels = np.stack([tower.view(draw_house(at % 10 / 10, at)) for at in range(device.photos_per_batch(10**6))])
+    rows, vectors, batches = [["resnet50", "first batch, s", "photos a second"]], [], 1 + options.photos // 400
+    for compiled_rows in (0, len(pixels)):
+        runner, start = Runner(TorchRuntime(tower.network, device, compiled_rows)), time.perf_counter()
+        vectors.append(runner(pixels).astype(np.float32))
+        warm = time.perf_counter()
+        for _ in range(batches):
+            runner(pixels)
+        rows.append(
+            [runner.way.runtime, f"{warm - start:.1f}", f"{batches * len(pixels) / (time.perf_counter() - warm):,.1f}"]
+        )
+    print(aligned(rows))
+    return agreement(*vectors)[1] and runner.way.runtime == "torch.compile"
+
+
+def _resnet(scratch: Path) -> Any:
+    from extract.encoders.choice import Choice
+    from extract.engine import load_towers
+    from scripts.random_checkpoints import timm_checkpoint
+
+    return load_towers(Choice("resnet50", str(timm_checkpoint(scratch, "resnet50.a1_in1k")), True).fetch()).photos
 
 
 def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
-    from extract.device import choose_device, precision_name
+    from extract.device import choose_device
     from extract.encoders.choice import Choice
     from extract.engine import load_towers
     from extract.pipeline import TextPipeline
     from scripts import random_checkpoints as made
     from scripts import stock
-    from scripts.benchmark_extract import agreement
+    from scripts.compare import agreement
 
     titles = town_listings(options.photos + 4)[0].title.tolist()
     texts = [" ".join(titles[at : at + 1 + at % 4]) for at in range(options.photos)]
     makers = {"deberta": made.deberta_checkpoint, "minilm": made.bert_checkpoint}
     makers |= {"clip": made.clip_checkpoint} if _has("open_clip") else {}
     device = choose_device(options.device, require_gpu=options.device == "cuda")
-    rows, agree = [["", "precision", "least cosine", "under 0.995", "mixed up", "texts a second"]], "clip" in makers
+    rows, agree = [["", "precision", "least cosine", "texts a second"]], "clip" in makers
     for name, make in makers.items():
         folder = make(scratch / name, small=False)
         tower = load_towers(Choice(name, str(folder), True).fetch()).texts
@@ -77,8 +132,8 @@ def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
         ours = {key: vector for batch in batches for key, vector in zip(*batch.vectors[name], strict=True)}
         rate = len(texts) / (time.perf_counter() - start)
         exact = stock.text_vectors(folder, texts[:_CHECKED])
-        row, sound = agreement(np.stack([ours[str(at)] for at in range(len(exact))]), exact)
-        rows.append([name, precision_name(pipeline.runner.dtype), *row, f"{rate:,.0f}"])
+        least, sound = agreement(np.stack([ours[str(at)] for at in range(len(exact))]), exact)
+        rows.append([name, pipeline.runner.way.precision, f"{least:.4f}", f"{rate:,.0f}"])
         agree &= sound
     print(aligned(rows))
     return agree
@@ -89,25 +144,22 @@ def check_memory(scratch: Path, options: argparse.Namespace) -> bool:
     import torch
 
     from extract.device import choose_device
-    from extract.encoders.choice import Choice
-    from extract.engine import load_towers
     from extract.runner import Runner
-    from scripts.benchmark_extract import agreement
-    from scripts.random_checkpoints import timm_checkpoint
+    from extract.runtimes.with_torch import TorchRuntime
+    from scripts.compare import agreement
 
     if options.device != "cuda":
         print("NOT RUN: it needs a GPU")
         return True
-    tower = load_towers(Choice("resnet50", str(timm_checkpoint(scratch, "resnet50.a1_in1k")), True).fetch()).photos
-    assert tower
-    runner = Runner(tower.network, choose_device("cuda", require_gpu=True))
+    tower = _resnet(scratch)
+    runner = Runner(TorchRuntime(tower.network, choose_device("cuda", require_gpu=True)))
     pixels = np.stack([tower.view(draw_house(at % 10 / 10, at)) for at in range(256)])
     roomy = runner(pixels).astype(np.float32)
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction((500 << 20) / torch.cuda.get_device_properties(0).total_memory)
-    row, sound = agreement(runner(pixels), roomy)
+    least, sound = agreement(runner(pixels), roomy)
     halved = torch.cuda.memory_stats()["num_ooms"]
-    print(f"ran out of memory {halved} times; least cosine to the unhalved batch {row[0]}")
+    print(f"ran out of memory {halved} times; least cosine to the unhalved batch {least:.4f}")
     return sound and halved > 0
 
 
@@ -146,19 +198,26 @@ def check_boosters(scratch: Path, options: argparse.Namespace) -> bool:
     return agree
 
 
-CHECKS = {"photos": check_photos, "texts": check_texts, "memory": check_memory, "boosters": check_boosters}
+CHECKS = {
+    "photos": check_photos,
+    "texts": check_texts,
+    "memory": check_memory,
+    "compiled": check_compiled,
+    "boosters": check_boosters,
+}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
-    parser.add_argument("--photos", type=int, default=8_000, help="how many photos and texts")
+    parser.add_argument("--photos", type=int, default=12_000, help="how many photos and texts")
     parser.add_argument("--rows", type=int, default=250_000, help="how many rows for the boosters")
     parser.add_argument("--only", type=lambda text: text.split(","), default=list(CHECKS))
     options = parser.parse_args()
     if len(options.only) == 1:
         print(f"\n== {options.only[0]} on {options.device} (random weights, generated data)", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
+            os.environ["HOMEWORTH_CACHE"] = f"{scratch}/cache"
             return 0 if CHECKS[options.only[0]](Path(scratch), options) else 1
     # A process each: a CUDA fault poisons its own, and torch never meets LightGBM.
     failed = [name for name in options.only if subprocess.call([sys.executable, *sys.argv, "--only", name])]

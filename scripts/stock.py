@@ -26,6 +26,10 @@ class _Photos:
         return self.transform(Image.open(self.paths[at]).convert("RGB"))
 
 
+def loader(paths: Sequence[Path], transform: Any, batch: int, workers: int) -> Any:
+    return torch.utils.data.DataLoader(_Photos(paths, transform), batch_size=batch, num_workers=workers)
+
+
 def _open_clip(checkpoint: Path) -> Any:
     import open_clip
 
@@ -55,8 +59,7 @@ def photo_vectors(
     model, transform = photo_model(checkpoint)
     model.to(device)
     start = time.perf_counter()
-    loader = torch.utils.data.DataLoader(_Photos(paths, transform), batch_size=32, num_workers=workers)
-    vectors = np.concatenate([model(batch.to(device)).cpu().numpy() for batch in loader])
+    vectors = np.concatenate([model(batch.to(device)).cpu().numpy() for batch in loader(paths, transform, 32, workers)])
     return vectors, time.perf_counter() - start
 
 

@@ -14,7 +14,7 @@ os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the tests mean the same on every mach
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOMEWORTH_CACHE", str(tmp_path / ".cache"))
+    monkeypatch.setenv("HOMEWORTH_CACHE", str(tmp_path.parent / "cache"))
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from extract.encoders.choice import DEFAULTS
 from scripts import random_checkpoints as made
 from scripts.town import write_town
 
@@ -34,12 +35,10 @@ def test_the_python_and_yaml_examples():
         "clip": made.clip_checkpoint(Path("clip"), small=True),
         "minilm": made.bert_checkpoint(Path("bert"), small=True),
     }
-    defaults = "from extract.encoders.choice import DEFAULTS\n"
-    defaults += f"toys = {{name: (folder, DEFAULTS[name][1]) for name, folder in { {k: str(v.resolve()) for k, v in toys.items()} }.items()}}\n"
+    defaults = {name: (str(folder.resolve()), DEFAULTS[name][1]) for name, folder in toys.items()}
+    swap = f"from extract.encoders.choice import DEFAULTS; DEFAULTS.clear(); DEFAULTS.update({defaults})"
     vectors, *training = examples("python")
-    run(
-        f"{defaults}DEFAULTS.clear(); DEFAULTS.update(toys)\n{vectors}assert abs(pair[0][0] - frame.loc['1'].to_numpy()[0]).max() < 0.05"
-    )
+    run("\n".join([swap, vectors, "assert abs(pair[0][0] - frame.loc['1'].to_numpy()[0]).max() < 0.05"]))
     configs = [f"train(listings='listings.csv', config={yaml.safe_load(text)})" for text in examples("yaml")]
     run("\n".join([*training, *configs, "assert (same == values).all() and (low < values).all()"]))
 

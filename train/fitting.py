@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shared.console import Say, progress, silent
+from shared.gpu import gpu_problem
 from shared.store import Store
 from train.ablation import ablate as ablation
 from train.appraisal.comparables import Comparables
@@ -22,7 +23,7 @@ from train.model import Model, Stack, Valuer
 from train.outcome import Outcome, Scores
 from train.pipeline import Pipeline
 from train.validation import Validation
-from train.workers import gpu_problem, side_by_side, start_workers
+from train.workers import side_by_side, start_workers
 
 _EXPLAINED_HOMES = 60
 

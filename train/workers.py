@@ -1,7 +1,5 @@
 """Runs independent fits side by side within the thread budget, on the devices that the run may use."""
 
-import ctypes
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -16,17 +14,6 @@ from shared.threads import thread_budget
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _ROWS_A_THREAD = 10_000
-
-
-def gpu_problem() -> str:
-    """Why there is no NVIDIA GPU to use; nothing if there is one."""
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:
-        return "no NVIDIA driver was found"
-    gpus = ctypes.c_int()
-    found = driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(gpus)) == 0 and gpus.value > 0
-    return "" if found else "the NVIDIA driver sees no GPU"
 
 
 @dataclass

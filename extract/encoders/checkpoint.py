@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from extract.encoders.memo import recall, remember
+from extract.memo import recall, remember
 from shared.errors import first_line
 from shared.store import KINDS, Fingerprint, Kind
 

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from PIL import Image
 
+from extract.framing import Framing
+
 Forward = Callable[..., torch.Tensor]
 
 
@@ -33,7 +35,7 @@ class PhotoNetwork(Network):
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
         dtype = next(self.model.parameters()).dtype
-        pixels = ((inputs[0] - self.mean) / self.std).to(dtype)
+        pixels = ((inputs[0].float() - self.mean) / self.std).to(dtype)
         return self.run(self.model, pixels.permute(0, 3, 1, 2))  # which is channels-last as it stands
 
 
@@ -72,7 +74,17 @@ def tower_from_transform(model: torch.nn.Module, transform: Any) -> PhotoTower:
 
     normalize = steps[-1]
     network = PhotoNetwork(model, _call, np.ravel(normalize.mean).tolist(), np.ravel(normalize.std).tolist())
-    return PhotoTower(network, view, int(np.max(geometry[0].size)))
+    return PhotoTower(network, _framing(geometry) or view, int(np.max(geometry[0].size)))
+
+
+def _framing(geometry: list[Any]) -> Framing | None:
+    """The steps as data, if they are the usual two."""
+    steps = [step for step in geometry if type(step).__name__ != "MaybeConvertMode"]
+    if [type(step).__name__ for step in steps] != ["Resize", "CenterCrop"]:
+        return None
+    (side, *other), crops, filter_ = np.ravel(steps[0].size).tolist(), set(steps[1].size), steps[0].interpolation.value
+    usual = not other and len(crops) == 1 and max(crops) <= side and filter_ in ("bicubic", "bilinear")
+    return Framing(side, max(crops), filter_ == "bicubic") if usual else None
 
 
 def _call(model: torch.nn.Module, pixels: torch.Tensor) -> torch.Tensor:

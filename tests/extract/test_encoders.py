@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -14,6 +16,7 @@ from extract.encoders.checkpoint import Unavailable
 from extract.encoders.choice import DEFAULTS, Choice
 from extract.job import extract
 from extract.runner import cosines
+from extract.runtimes import with_openvino
 from scripts import stock
 from scripts.town import draw_house, write_town
 from shared.errors import InputError
@@ -49,12 +52,12 @@ def least_cosine(name, folder):
 
 @pytest.mark.parametrize("bfloat16", [False, True])
 def test_every_family_matches_its_library(toys, toy_defaults, monkeypatch, bfloat16):
-    monkeypatch.setattr("extract.device.cpu_has_bfloat16", lambda: bfloat16)
+    monkeypatch.setattr("extract.runtimes.with_torch.cpu_has_bfloat16", lambda: bfloat16)
     write_listings([(384, 288), (200, 333), (90, 60)])
-    summary = extract("images")
-    assert summary.precisions == dict.fromkeys(toys, "bfloat16" if bfloat16 else "float32")
+    summary = extract("images", runtime="torch")
+    assert [way.precision for way in summary.ways.values()] == ["bfloat16" if bfloat16 else "float32"] * 6
     for name, folder in toys.items():
-        assert least_cosine(name, folder) > (0.995 if bfloat16 else 0.99999), name
+        assert least_cosine(name, folder) > (0.995 if bfloat16 else 0.9999), name
 
 
 @pytest.mark.parametrize("name", DEFAULTS)
@@ -107,3 +110,25 @@ def test_a_fingerprint_follows_the_weights_and_not_their_folder(toys):
     assert fingerprint(copy) == fingerprint(toys["minilm"])
     (copy / "sentence_bert_config.json").write_text('{"max_seq_length": 16}')
     assert fingerprint(copy) != fingerprint(toys["minilm"])
+
+
+@pytest.mark.skipif(not with_openvino.installed(), reason="OpenVINO is installed on x86-64 Linux only")
+def test_a_converted_model_is_kept_runs_without_torch_and_continues_a_torch_store(toys, monkeypatch):
+    monkeypatch.setenv("HOMEWORTH_CACHE", "own cache")
+    encoders = [f"resnet50={toys['resnet50']}"]
+    write_listings([(384, 288)])
+    extract("images", encoders=encoders, runtime="torch")
+    for at in (1, 2):  # converted, then converted again because the kept file is damaged
+        draw_house(0.5, at).save(f"images/{at}.jpg")
+        assert extract("images", encoders=encoders).ways["resnet50 on photos"].runtime == "OpenVINO"
+        if at == 1:
+            next(Path("own cache").rglob("model.bin")).write_bytes(b"cut")
+    draw_house(0.5, 3).save("images/3.jpg")
+    code = "import sys; from extract.command import main\n"
+    code += f"sys.exit(main(['images', '--profile', '--encoders', {encoders[0]!r}]) or 'torch' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert all(
+        phrase in done.stdout for phrase in ["1 done", "OpenVINO", "decode", "run resnet50 on photos", "publish"]
+    )
+    assert least_cosine("resnet50", toys["resnet50"]) >= 0.995

@@ -28,10 +28,11 @@ def survive(fault, checkpoint):
     from extract.device import Device
 
     torch.set_num_threads(1)  # so that forking is safe
-    parts.FLUSH_SECONDS, Device.photos_per_batch, engine.load_towers = 0, 1, cache(engine.load_towers)
+    parts.FLUSH_SECONDS, Device.photos_per_batch = 0, lambda device, photos: 1
+    engine.load_towers = cache(engine.load_towers)
 
     def run():
-        return extract("images", encoders=[checkpoint], device="cpu")
+        return extract("images", encoders=[checkpoint], device="cpu", runtime="torch")
 
     write_town(Path(), 1)
     run()

@@ -7,18 +7,26 @@ import torch
 from extract.device import Device, choose_device
 from extract.encoders.towers import Network
 from extract.runner import Runner
+from extract.runtimes import with_openvino, with_torch
 from extract.stages import in_threads
 from shared.errors import InputError
 
-FULL, HALF = Device("cpu", torch.float32, "test"), Device("cpu", torch.float16, "test")
 ROWS = np.arange(1, 41, dtype=np.float32).reshape(20, 2)
 
 
-def network(run):
-    return Network(torch.nn.Linear(1, 1), lambda model, x: run(x.to(model.weight.dtype)))
+@pytest.fixture
+def runner_of(monkeypatch):
+    """In float16, as on a GPU."""
+    monkeypatch.setattr(with_torch, "half_precision", lambda device: torch.float16 if device.half else None)
+
+    def make(run, half=True, compiled_rows=0):
+        network = Network(torch.nn.Linear(1, 1), lambda model, x: run(x.to(model.weight.dtype)))
+        return Runner(with_torch.TorchRuntime(network, Device("cpu", half, "test"), compiled_rows))
+
+    return make
 
 
-def test_the_batch_is_halved_until_it_fits_and_stays_so():
+def test_the_batch_is_halved_until_it_fits_and_stays_so(runner_of):
     sizes = []
 
     def run(x):
@@ -27,36 +35,47 @@ def test_the_batch_is_halved_until_it_fits_and_stays_so():
             raise torch.OutOfMemoryError
         return x
 
-    assert Runner(network(run), FULL)(ROWS).tolist() == ROWS.tolist()
+    assert runner_of(run, half=False)(ROWS).tolist() == ROWS.tolist()
     assert sizes == [20, 10, 5, 5, 5, 5]
 
 
-def test_an_overflow_in_half_precision_is_redone_in_float32():
-    runner = Runner(network(lambda x: x * 2048 / 2048), HALF)
+def test_an_overflow_in_half_precision_is_redone_in_float32(runner_of):
+    runner = runner_of(lambda x: x * 2048 / 2048)
     assert runner(ROWS).tolist() == ROWS.tolist()
-    assert runner.dtype == torch.float16
+    assert runner.way.precision == "float16"
 
 
-def test_what_is_never_finite_is_a_row_of_nan():
-    vectors = Runner(network(lambda x: 1 / (x - 40)), HALF)(ROWS)
+def test_what_is_never_finite_is_a_row_of_nan(runner_of):
+    vectors = runner_of(lambda x: 1 / (x - 40))(ROWS)
     assert np.isnan(vectors[-1]).all()
     assert np.isfinite(vectors[:-1]).all()
 
 
-def test_a_model_that_half_precision_spoils_runs_in_float32():
-    runner = Runner(network(lambda x: x + 8192 - 8192 + 0.5), HALF)
+def test_a_model_that_half_precision_spoils_runs_in_float32(runner_of):
+    runner = runner_of(lambda x: x + 8192 - 8192 + 0.5)
     assert runner(ROWS).tolist() == (ROWS + 0.5).tolist()
-    assert runner.dtype == torch.float32
+    assert runner.way.precision == "float32"
+
+
+@pytest.mark.parametrize(("offset", "runtime"), [(0, "torch.compile"), (9, "torch")])
+def test_a_compiled_model_gets_batches_of_one_size_and_only_if_it_agrees(runner_of, monkeypatch, offset, runtime):
+    sizes = set()
+    monkeypatch.setattr(torch, "compile", lambda network, dynamic: lambda x: sizes.add(len(x)) or network(x) - offset)
+    runner = runner_of(lambda x: x, compiled_rows=32)
+    assert (runner(ROWS).tolist(), runner.way.runtime, sizes) == (ROWS.tolist(), runtime, {32})
 
 
 @pytest.mark.parametrize(
-    ("native", "precision", "dtype"),
-    [(True, "auto", torch.bfloat16), (False, "auto", torch.float32), (True, "fp32", torch.float32)],
+    ("native", "precision", "first"),
+    [(True, "auto", "bfloat16"), (False, "auto", "float32"), (True, "fp32", "float32")],
 )
-def test_without_a_gpu_the_cpu_is_used_at_its_best_precision(monkeypatch, native, precision, dtype):
-    monkeypatch.setattr("extract.device.cpu_has_bfloat16", lambda: native)
+def test_without_a_gpu_the_cpu_is_used_at_its_best_precision(monkeypatch, native, precision, first):
+    for runtime in (with_torch, with_openvino):
+        monkeypatch.setattr(runtime, "cpu_has_bfloat16", lambda: native)
     device = choose_device("cuda", precision)
-    assert (device.kind, device.dtype, bool(device.why_not_gpu)) == ("cpu", dtype, True)
+    assert (device.kind, bool(device.why_not_gpu)) == ("cpu", True)
+    assert with_torch.TorchRuntime(Network(torch.nn.Linear(1, 1), None), device).ways()[0][0].precision == first
+    assert with_openvino.OpenVinoRuntime(None, None, device).ways()[0][0].precision == first
     with pytest.raises(InputError, match="--require-gpu"):
         choose_device("auto", require_gpu=True)
 

@@ -8,9 +8,13 @@ from pathlib import Path
 from shared.atomic import replacing
 
 
-def _path(key: str) -> Path:
+def cache_folder() -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "homeworth"
-    return Path(os.environ.get("HOMEWORTH_CACHE") or default) / hashlib.sha256(os.fsencode(key)).hexdigest()[:32]
+    return Path(os.environ.get("HOMEWORTH_CACHE") or default)
+
+
+def _path(key: str) -> Path:
+    return cache_folder() / hashlib.sha256(os.fsencode(key)).hexdigest()[:32]
 
 
 def recall(key: str) -> str | None:

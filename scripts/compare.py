@@ -1,0 +1,59 @@
+"""Runs the real `python -m extract`, and compares its vectors with the libraries' own."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from extract.runner import cosines
+from shared.store import Kind, open_store
+
+
+@dataclass(frozen=True)
+class Extraction:
+    printed: str
+    rate: float
+    """Once the models are loaded."""
+    seconds: float
+    """Of the whole command."""
+    keys: list[str]
+    """Each row's file name or text digest."""
+    vectors: dict[str, np.ndarray]
+
+
+def run_extract(kind: Kind, checkpoints: dict[str, Path], *arguments: object) -> Extraction:
+    encoders = ",".join(f"{name}={folder}" for name, folder in checkpoints.items())
+    with tempfile.TemporaryDirectory() as scratch:
+        path, start = Path(scratch, "embeddings.h5"), time.perf_counter()
+        command = [
+            sys.executable,
+            "-m",
+            "extract",
+            *map(str, arguments),
+            "--store",
+            str(path),
+            "--encoders",
+            encoders,
+            "--profile",
+        ]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
+        seconds, rate = time.perf_counter() - start, re.search(rf"{kind} .* \(([\d.,]+) a second\)", done.stdout)
+        if done.returncode or not rate:
+            raise SystemExit(done.stdout + done.stderr[-3_000:])
+        with open_store(path) as store:
+            keys = [Path(key).name for key in store.rows[kind]["path" if kind == "photos" else "digest"]]
+            vectors = {name: store.vectors(kind, name, np.arange(len(keys))) for name in checkpoints}
+    return Extraction(done.stdout, float(rate[1].replace(",", "")), seconds, keys, vectors)
+
+
+def agreement(ours: np.ndarray, exact: np.ndarray) -> tuple[float, bool]:
+    """The least cosine, and whether all is well. Random weights make all vectors alike, so each must also lie
+    much nearer to its own reference than the references lie to each other."""
+    least = float(cosines(ours, exact).min())
+    apart = np.linalg.norm(exact - np.roll(exact, 1, axis=0), axis=1).mean()
+    return least, bool(least >= 0.995 and np.linalg.norm(ours - exact, axis=1).max() < apart / 2)
