@@ -22,7 +22,7 @@ class Way:
 
 class Runtime(Protocol):
     def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
-        """Each with what prepares it, the fastest first. The last is float32 on the CPU, which the others are checked against."""
+        """Each with what prepares it, the fastest first. The last, float32 on the CPU, checks the others."""
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:

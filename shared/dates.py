@@ -1,6 +1,7 @@
 """Dates as listings spell them, to the day."""
 
 import re
+from datetime import date
 from typing import Literal
 
 import numpy as np
@@ -108,7 +109,7 @@ class DateColumn:
 
 def asked_day(text: str) -> float:
     """The day that a user typed."""
-    day, swapped = _readings(text.strip(), numbers_too=False)
+    day, swapped = _readings(str(date.today()) if text == "today" else text.strip(), numbers_too=False)
     if day != swapped:  # which is so for NaT too
         raise InputError(f'The date "{text}" is not clear. Write it as 2025-01-31.')
     return float(day.astype(float))

@@ -43,13 +43,13 @@ _NAMES = {
         "(property|house|home)(id|no|number)|zpid",
     ],
     "target": [
-        f"{_SALE}(price|amount)|resaleprice|price(sold|paid)|target",
+        rf"{_SALE}(price|amount)(\W+(usd|eur|gbp)?\W*)?|resaleprice|price(sold|paid)|target",
         r"(price|prix|preis|precio|prezzo|prijs|valeurfonci[eè]re)(\W.*|usd|eur|gbp)?",
         "(?!.*(per|/|sqft|sqm|m2|unit)).*price.*|rent|monthlyrent|logerror",
     ],
     "date": [
         f"{_SALE}(date|dt|on|at|month)|date(of)?({_SALE}|transfer|mutation|vente)|verkaufsdatum",
-        "date|month|datum|fecha|timestamp|tradetime",
+        "date|month|datum|fecha|timestamp|tradetime|sold|closed|closing|(coe|contract|record(ed|ing)|completion)date",
     ],
     "latitude": ["(geo|location)?lat(itude)?"],
     "longitude": ["(geo|location)?(lon|lng|long|longitude|longtitude)"],
@@ -60,6 +60,7 @@ _IDENTIFIER = re.compile(r"(^| )(id|key|uuid|guid)$")
 _TEXT = re.compile(r"title|headline|description|remarks|summary|caption|^text$")
 _ADDRESS = re.compile(r"address|adresse")
 _DATE_NAME = re.compile(r"date|datum|fecha|month|time|sold|closed")
+_OTHER_DATE = re.compile(r"buil[dt]|constr|renov|remod|review|since|open|expir|avail|lease|last|prior|prev|updat|scrap")
 _ROW_NUMBER = re.compile(r"unnamed:?\d*|index|row(no|num|number|id)?|#|no|nr|(indexlevel|level)0")
 _PHOTO_FILE = r"(?i).*\.(?:jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|gif)\W*"
 _URL = r"(?i)\W*(?:https?://|www\.).*"
@@ -185,6 +186,9 @@ def _candidates(role: str, cells: pd.DataFrame, columns: Mapping[str, Column]) -
             return found
         if role == "date" and pattern == _NAMES[role][0]:
             _refuse_unread_dates(cells[matches], columns)
+    if role == "date":  # the only column of dates, unless it dates something else
+        dated = [name for name in cells.columns if columns[name].dates and not _OTHER_DATE.search(name_key(name))]
+        return dated if len(dated) == 1 and not is_missing(cells[dated[0]]).any() else []
     if role == "id":  # any other "... id" that tells the rows apart
         return [name for name in cells.columns if columns[name].reason == "identifiers"]
     return []

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ MAX_BYTES = 2 << 30
 MAX_COLUMNS = 2_000
 MAX_CELL_CHARACTERS = 1_000_000
 _SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _JSON = {".jsonl", ".ndjson", ".json"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", *_WORKBOOKS}
@@ -86,7 +87,7 @@ def _unreadable(path: Path, error: Exception) -> InputError:
 
 
 def _text(path: Path) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
     try:
         if path.suffix.lower() == ".gz":
@@ -97,11 +98,11 @@ def _text(path: Path) -> str:
             raw = path.read_bytes()
     except (OSError, EOFError, zlib.error) as error:
         raise _unreadable(path, error) from error
-    # Listings are full of symbols, which the default threshold takes for a wrong encoding.
-    decoded = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=0.5).best()
-    if decoded is None:
-        raise InputError(f"{path} is not text in a usual encoding. Save it as UTF-8 CSV, Excel or Parquet.")
-    return str(decoded).replace("\0", "")
+    try:
+        encoding = chardet.detect(raw, max_bytes=len(raw) or 1, include_encodings=_ENCODINGS)["encoding"]
+        return raw.decode(encoding or "utf-8").replace("\0", "")
+    except UnicodeError as error:
+        raise InputError(f"{path} is not text in a usual encoding. Save it as UTF-8 CSV, Excel or Parquet.") from error
 
 
 def _separator(text: str) -> str:
@@ -174,7 +175,7 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
 
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
     records: list[tuple[int, object]] = []
-    lines = [text] if text.lstrip().startswith("[") else text.split("\n")
+    lines = [text] if text.lstrip().startswith("[") else re.split("\r\n?|\n", text)
     for line, source in enumerate(lines, 1):
         try:
             parsed = json.loads(source) if source.strip() else []

@@ -20,7 +20,7 @@ _HEADER_SEARCH_ROWS = 60
 _CHUNK_CELLS = 500_000
 _NUMERIC = re.compile(r"[\W\d]*\d[\W\d]*")
 _TOTAL = re.compile(r"(grand |sub ?)?(totals?|sum|summe|gesamt|average|mean)\W*", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[].{1,15}[)\]]|[$€£¥%]|usd|eur|gbp|sq\.? ?(ft|m)|(m|ft)[2²]", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].{1,15}[)\]]|[-$€£¥%]|usd|eur|gbp|sq\.? ?(ft|m)|(m|ft)[2²]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -153,10 +153,12 @@ def _not_listings(cells: pd.DataFrame) -> np.ndarray:
     aside = np.zeros(len(cells), dtype=bool)
     if cells.shape[1] > 2:
         alone = filled[:, 0] & (filled.sum(axis=1) == 1)
-        aside = alone & cells[0].str.contains(r"\S \S+ \S|^#|: ").to_numpy()
-    first = cells.iloc[0][filled[0]]
-    if len(cells) > 1 and len(first) and all(_UNIT.fullmatch(cell) for cell in first):
-        aside[0] = True
+        aside = alone & cells[0].str.contains(r"\S \S+ \S|^#|: |^\W+$").to_numpy()
+    if len(cells) > 1:
+        first, rest = cells.iloc[0][filled[0]], cells.iloc[1:20]
+        over_numbers = [cell for at, cell in first.items() if all(map(_NUMERIC.fullmatch, rest[at]))]
+        words = [cell for cell in over_numbers if not re.search(r"^\W*\d", cell)]
+        aside[0] |= len(first) > 0 and (all(map(_UNIT.fullmatch, first)) or len(words) == len(over_numbers) > 1)
     for at in range(len(cells) - 1, max(len(cells) - 6, 0), -1):
         words = [cell for cell in cells.iloc[at][filled[at]] if not _NUMERIC.fullmatch(cell)]
         label = filled[at].argmax()

@@ -1,6 +1,7 @@
 """Runs a piece of work once for each of its writes, renames and deletions, with a fault at that call."""
 
 import ctypes
+import gc
 import os
 import signal
 import subprocess
@@ -15,7 +16,7 @@ def with_fault_library(library, module, *arguments):
     """Run a module's `survive(*arguments)` in a process that has the library preloaded. Gives the faults survived."""
     code = f"from {module} import survive; print(survive(*{arguments!r}))"
     environment = os.environ | {"LD_PRELOAD": str(library), "PYTHONPATH": str(Path(__file__).parents[1])}
-    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-X", "faulthandler", "-c", code], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     print(f"{module}, {arguments[0]}: {done.stdout.splitlines()[-1]} points survived")
     return int(done.stdout.splitlines()[-1])
@@ -23,6 +24,7 @@ def with_fault_library(library, module, *arguments):
 
 def at_every_point(fault, prepare, work, check):
     library = ctypes.CDLL(os.environ["LD_PRELOAD"])
+    gc.freeze()  # or each collection would walk, and in a child copy, every object of the libraries
     point = 0
     while point := point + 1:
         prepare()

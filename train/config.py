@@ -1,14 +1,16 @@
 """Every setting of a run, as one typed object. The values and their reasons are in presets/default.yaml."""
 
+import re
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from shared.dates import DateOrder, asked_day
 from shared.errors import closest
 from shared.numbers import Decimal
 
+_NUMBER = re.compile(r"-?\d{1,12}(\.\d*)?([eE][-+]?\d\d?)?")
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Few = Annotated[int, Field(ge=1, le=1_000)]
 Folds = Annotated[int, Field(ge=2, le=100)]
@@ -152,12 +154,24 @@ class Features(Section):
 
 
 class Learner(Section):
-    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+    name: Annotated[str, Field(min_length=1)]
     type: LearnerType
     params: dict[str, Any] = {}
     early_stopping: Count | None = None
     huber: Positive | None = None
     native_categories: bool = False
+
+    @field_validator("params")
+    @classmethod
+    def _numbers(cls, params: dict[str, Any]) -> dict[str, Any]:
+        """YAML reads 1e-3, like "0.001", as text."""
+        numeric = {
+            key: float(value) for key, value in params.items() if isinstance(value, str) and _NUMBER.fullmatch(value)
+        }
+        return params | {
+            key: int(value) if value.is_integer() and "." not in params[key] else value
+            for key, value in numeric.items()
+        }
 
 
 class RidgeStack(Section):

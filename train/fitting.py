@@ -63,6 +63,7 @@ def fit_model(
         reasons,
         Comparables(config.comparables).fit(homes, ids, y, strengths, looks),
         data.bounds,
+        strengths,
         validation.horizon_days(),
     )
     used = sorted({block_parts(block)[:2] for block in pipeline.blocks()})
@@ -84,7 +85,6 @@ def fit_model(
         combiner=combiner_name,
         weights=dict(zip(names, combiner.weights_.tolist(), strict=True)),
         contributions=contributions,
-        strengths=strengths,
         oof=oof,
         oof_rows=data.training[scored],
         covered=np.abs(scaled(combined[scored]) - scaled(y[scored])) <= ranges.reach() * deviations,

@@ -79,8 +79,8 @@ def make_folds(homes: Homes, y: np.ndarray, settings: Validation, seed: int) -> 
 
 
 def _forward(homes: Homes, y: np.ndarray, settings: Validation) -> Folds | None:
-    # One sale that was recorded twice, days apart, counts from its first date. An undated one comes last.
-    days = pd.Series(np.nan_to_num(homes.days, nan=np.nanmax(homes.days))).groupby([homes.groups, y]).transform("min")
+    # One sale that was recorded twice, days apart, counts from its first date.
+    days = pd.Series(homes.days).groupby([homes.groups, y]).transform("min")
     shares = 1 - settings.forward_share * np.arange(settings.forward_folds, 0, -1) / settings.forward_folds
     starts = np.unique(np.quantile(days, shares, method="higher"))
     starts = starts[[(days < start).sum() >= max(_LEAST_FIT_ROWS, 0.2 * len(days)) for start in starts]]

@@ -50,6 +50,8 @@ class Valuer(Saved):
     reasons: Reasons
     comparables: Comparables
     bounds: Bounds
+    strengths: dict[str, float]
+    """How far each column, the location, the market, photos and text typically move a value."""
     horizon_days: float
     """How far ahead validation looked, so how much of the market's drift the ranges already hold."""
 
@@ -91,9 +93,15 @@ class Model:
         values = self.valuer.stack.combine(learners)
         days = np.where(np.isnan(homes.days), self.pipeline.always(SaleDate).days(homes), homes.days)
         unlike = self.valuer.novelty.flags(homes)
-        empty = {f"{name} is empty": rows for name, rows in self.pipeline.unknowns_.cells(homes).items()}
+        if (earliest := self.pipeline.always(SaleDate).earliest_) is not None:
+            unlike["the date is far before the training data"] = days < earliest - ranges.settings.far_years * YEAR_DAYS
+        unknown = self.pipeline.unknowns_.cells(homes)
+        empty = {f"{name} is empty": rows for name, rows in unknown.items()}
         deviations = ranges.deviations(homes, scale.transform(learners), values)
         deviations = np.where(_any(unlike, len(homes)), np.maximum(deviations, ranges.widest_), deviations)
+        for part, fields in self.valuer.reasons.parts_.items():  # what a missing part might have added
+            missing = _any({key: unknown[key] for _, key in fields if key in unknown}, len(homes))
+            deviations = np.hypot(deviations, missing * self.valuer.strengths[part])
         if market := self.pipeline.step(Market):
             deviations = np.hypot(deviations, market.drift(days, self.valuer.horizon_days))
         values = np.where(subjects.sound, values, np.nan)

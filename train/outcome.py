@@ -29,8 +29,6 @@ class Outcome:
     combiner: str
     weights: dict[str, float]
     contributions: list[Contribution]
-    strengths: dict[str, float]
-    """How far each column, the location, the market, photos and text typically move a value."""
     oof: pd.DataFrame
     oof_rows: np.ndarray
     covered: np.ndarray

@@ -100,7 +100,7 @@ class Pipeline(Saved):
 
     def fit(self, homes: Homes, y: np.ndarray, workers: Workers) -> "Pipeline":
         folds = group_folds(homes.groups, self.inner_folds, self.seeds[0])
-        lesson = Lesson(self.scale.fit(y).transform(y), folds, ~np.isnan(homes.days))
+        lesson = Lesson(self.scale.fit(y).transform(y), folds)
         self.sale_time_ = sale_time_columns(homes.numbers, self.domain_columns)
         self.unknowns_ = Unknowns.of(homes, self.sale_time_)
         for step in self.steps:

@@ -93,10 +93,15 @@ def predict(
         model.reasons(subjects, values.iloc[:, 1].to_numpy()) if explain else None,
         pages,
     )
+    if valuation.comps is not None and valuation.comps.empty:
+        say("No training sale is earlier than these homes' dates, so there are no comparables.")
     for line in flag_notes(values):
         say(line)
     if out:
         written = valuation.write(Path(out))
+        for path in {_beside(Path(out), "comps.csv"), _beside(Path(out), "reasons.csv")} - set(written):
+            if path.exists():
+                say(f"{path} is from an earlier run, and does not go with these values.")
         say(f"Valued {count(values.iloc[:, 1].count(), 'listing')}. Wrote {', '.join(map(str, written))}.")
     return valuation
 

@@ -37,6 +37,13 @@ def test_roles_are_inferred():
     assert found == usual | numbers | {name: role for name, (_, role) in more.items()}
 
 
+@pytest.mark.parametrize(
+    ("name", "role"), [("Sold", "date"), ("COE Date", "date"), ("Vendu le", "date"), ("last_review", "number")]
+)
+def test_a_lone_column_of_dates_is_the_sale_date_unless_it_dates_something_else(name, role):
+    assert roles(TOWN.assign(**{name: "2024-01-31"}))[name] == role
+
+
 def test_the_user_overrides_in_any_spelling():
     found = roles(TOWN, {"Year Built": "target", "BEDROOMS": "category"})
     assert (found["year_built"], found["bedrooms"], found["price"]) == ("target", "category", "number")

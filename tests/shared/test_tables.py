@@ -47,7 +47,9 @@ SAVED = {
     "trailing separator": CSV.replace("\n", ",\n"),
     "header twice": "".join([*LINES[:2], LINES[0], *LINES[2:]]),
     "total": CSV + "Total,,,1799000\n",
-    "units": "".join([LINES[0], ",,,(USD)\n", *LINES[1:]]),
+    "units": "".join([LINES[0], ",-,-,(USD)\n", *LINES[1:]]),
+    "units in words": "".join([LINES[0], "no.,text,code,dollars\n", *LINES[1:]]),
+    "fence": "```csv\n" + CSV + "```\n",
     "footnote": CSV + "Some listings are not included in this download\n",
 }
 
@@ -123,3 +125,7 @@ def test_any_quoted_text_survives_any_separator(notes, separator):
         [["id", "note", "price"], *([n, t, 5] for n, t in enumerate(notes))]
     )
     assert read(stream.getvalue()).cells.note.tolist() == [note.strip() for note in notes]
+
+
+def test_utf8_stays_utf8_among_symbols_and_control_codes():
+    assert read("id,title\n1,\x1b[32m★★★ Côte\n2,♥\n").cells.title[2].endswith("Côte")

@@ -70,3 +70,8 @@ def test_the_saved_config_repeats_the_run_exactly(town):
     first = fit(town.rename(columns={"price": "y"}), {"seed": 7, "seeds": 2}, roles={"y": "target"})
     again = train(listings=["sales.csv"], config="model/config.yaml", out="again")
     assert again.oof.equals(first.oof)
+
+
+def test_a_parameter_that_yaml_reads_as_text_is_a_number():
+    (learner,) = read("learners: [{name: a, type: lightgbm, params: {reg_alpha: 1e-3, num_leaves: '7'}}]").learners
+    assert repr(learner.params) == "{'reg_alpha': 0.001, 'num_leaves': 7}"

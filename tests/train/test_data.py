@@ -60,6 +60,7 @@ def test_columns_that_give_the_price_away_are_left_out_unless_asked_for(town):
         "x4": (town.price * np.exp(0.03 * noise[0])).round(),
         "LoanAmount": (town.price * np.exp(0.2 * noise[1] - 0.3)).round(),
         "$/sqft": (town.price / town.area_m2 * np.exp(0.1 * noise[2])).round(),
+        "x5": pd.qcut(town.price, 8, labels=list("abcdefgh")),
         "n": range(200),
         "state": "WA",
     }

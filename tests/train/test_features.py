@@ -44,7 +44,7 @@ def homes(size=None, ids=None, numbers=None, categories=None, vectors=None):
 
 def learn(step, rows, y=None):
     y = np.zeros(len(rows)) if y is None else np.array(y, dtype=float)
-    return step.fit_transform(rows, Lesson(y, group_folds(rows.groups, 5, 0), np.isfinite(rows.days)))
+    return step.fit_transform(rows, Lesson(y, group_folds(rows.groups, 5, 0)))
 
 
 KAGGLE = "TotalBsmtSF,1stFlrSF,2ndFlrSF,OverallQual,YearBuilt,YearRemodAdd,YrSold,FullBath,HalfBath"

@@ -160,3 +160,15 @@ def test_a_column_that_is_empty_at_prediction_time_does_not_bias_the_values(empt
     without = value(new.assign(**dict.fromkeys(emptied, "")))
     assert abs(log_ratio(without.price, value(new).price).mean()) < 0.03
     assert f"{emptied[0]} is empty" in without["flags"][0]
+    assert emptied == ["garage"] or without.fsd.mean() > 1.3 * value(new).fsd.mean()
+
+
+@pytest.mark.parametrize("change", [{"date": pd.NaT}, {"status": "Active"}], ids=["undated", "unsold"])
+def test_prices_that_are_not_dated_sales_are_valued_and_not_learned_from(change):
+    sales = market().assign(status="Sold")
+    asked = market(90, seed=1).assign(status="Sold").assign(price=9e5, **change)
+    outcome = fit(pd.concat([sales, asked]))
+    assert outcome.predictions.id.astype(int).tolist() == asked.id.tolist()
+    assert len(pd.read_csv("model/left_out.csv")) == 90
+    assert outcome.oof.equals(fit(sales).oof)
+    assert value(sales[:1], as_of="2005-01-01")["flags"][0] == "the date is far before the training data"

@@ -96,7 +96,7 @@ def survive(fault):
     config = {"learners": [RIDGE], "combiner": {"type": "mean"}, "validation": {"folds": 2}}
     values = []
     for out, table in (("old", listings.assign(price=listings.price * 2)), ("new", listings)):
-        fit(table, config, out=out)
+        outcome = fit(table, config, out=out)
         values.append(value(listings, out).price.tolist())
 
     def prepare():
@@ -104,7 +104,7 @@ def survive(fault):
         Path(shutil.copytree("old", "model"), "notes.txt").write_text("mine")
 
     def run():
-        train(listings=["sales.csv"], config=QUICK | config)
+        job.save(outcome, Path("model"))
 
     def check():
         assert value(listings).price.tolist() in values

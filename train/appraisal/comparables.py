@@ -63,7 +63,7 @@ class Comparables(Saved):
         self.look_weight_ = strengths.get(PHOTOS, 0.0)
         self.dated_ = not np.isnan(homes.days).all()
 
-        order = np.argsort(homes.days, kind="stable")  # the undated come last, and are earlier than nothing
+        order = np.argsort(homes.days, kind="stable")
         homes = homes.take(order)
         self.ids_, self.y_, self.homes_ = ids[order], y[order], homes.home_keys()
         self.days_, self.places_ = homes.days, homes.places

@@ -11,20 +11,27 @@ import pandas as pd
 from shared.console import Say
 from shared.errors import InputError, count, some
 from shared.listings import Listings
-from shared.roles import Column, describe_roles, named
+from shared.roles import Column, describe_roles, named, sole
 from shared.store import Store, beside_store
 from shared.table_files import is_test_table
 from train.config import Config
 from train.data.assemble import assemble, needed_columns, require_columns
 from train.data.giveaways import find_giveaways
-from train.data.odd_rows import Bounds, nominal_prices, plausible_bounds, replaced_rows, shifted_rows
+from train.data.odd_rows import (
+    LEAST_SALES,
+    Bounds,
+    nominal_prices,
+    plausible_bounds,
+    replaced_rows,
+    shifted_rows,
+    undated_rows,
+    unsold_rows,
+)
 from train.data.values import Spelling, Values, read_values, unreadable_notes
 from train.data.vectors import Join, block_parts, block_source
 from train.folds import linked_groups
 from train.homes import Subjects
 from train.target import is_price
-
-LEAST_SALES = 10
 
 
 @dataclass(frozen=True)
@@ -92,17 +99,25 @@ def load_dataset(
     sound = ~replaced & ~shifted
     price = is_price(target, y[known & sound & ~held], config.target)
     nominal = sound & price & nominal_prices(y, sound & ~held, config.cleaning.nominal_share)
-    training = known & sound & ~nominal & ~held
-    _check_enough(listings, target, y[training])
+    priced = known & sound & ~nominal
+    unsold = unsold_rows(values, priced)
+    undated = undated_rows(values, priced & ~unsold & ~held)
+    training = priced & ~unsold & ~undated & ~held
+    keep_undated = (
+        f' (--role "{sole(columns, "date")}=ignore" learns from them, and from no dates)' if undated.any() else ""
+    )
+    _check_enough(listings, target, y[training], keep_undated)
 
     unfair = find_giveaways(values, y, training, config.cleaning)
     values = replace(values, columns=values.columns | {name: Column("ignore", why) for name, why in unfair.items()})
-    to_value = ~replaced & (held | ~known)
+    to_value = ~replaced & (held | ~known | unsold | undated)
     _check_tables(listings, values, config, training, to_value, say)
     left_out = {
-        "listed again in a later or held-out table": replaced,
+        "being listed again in a later or held-out table": replaced,
         "cells shifted into the wrong columns": shifted,
         "a zero or nominal price": nominal,
+        "a status that says it has not sold": unsold,
+        f"a missing or implausible sale date{keep_undated}": undated,
     }
     for line in [*describe_roles(values.columns), *unreadable_notes(listings, values, sound)]:
         say(line)
@@ -133,7 +148,7 @@ def load_dataset(
         y,
         price,
         training=np.flatnonzero(training),
-        held_out=np.flatnonzero(held & known & sound & ~nominal),
+        held_out=np.flatnonzero(held & priced & ~unsold),
         to_value=np.flatnonzero(to_value),
         left_out={reason: np.flatnonzero(rows) for reason, rows in left_out.items()},
     )
@@ -149,8 +164,8 @@ def _table_sources(
         paths = [beside_store(relative, store.path) for relative in store.sources.tables]
         if gone := [path for path in paths if not path.is_file()]:
             raise InputError(
-                f"{store.path} was made from {some(gone)}, which is not there. Name the tables with --listings, "
-                "or make the store forget it with `python -m extract --prune`."
+                f"{store.path} remembers its tables relative to itself, and {some(gone)} cannot be found. Name them "
+                f"with --listings, or make it forget them with `python -m extract --prune --store {store.path}`."
             )
     if not paths and not frames:
         cause = f"{store.path} was made without a listings table" if store else "There is no store here"
@@ -163,11 +178,12 @@ def _table_sources(
     return [*frames, *sorted(by_file.values(), key=lambda path: path in held)], held
 
 
-def _check_enough(listings: Listings, target: str, y: np.ndarray) -> None:
+def _check_enough(listings: Listings, target: str, y: np.ndarray, undated: str) -> None:
     if len(y) < LEAST_SALES:
         raise InputError(
             f'{listings.source} has {count(len(y), "usable row")} with a number in "{target}", and training needs '
             f"{LEAST_SALES}. Add rows, or choose another column with --target."
+            + (f" Rows without a sale date do not count{undated}." if undated else "")
         )
     if np.ptp(y) == 0:
         raise InputError(f'In {listings.source}, "{target}" is {y[0]:g} on every row. Choose another with --target.')

@@ -51,7 +51,8 @@ def _another_price(name: str, column: pd.Series, y: pd.Series, numeric: bool, se
     money = bool(re.search(_MONEY, words)) and not earlier
     if not numeric:
         explained = 1 - (y.rank() - y.rank().groupby(column).transform("mean")).var() / y.rank().var()
-        return "a price band" if money and explained > settings.named_price_correlation**2 else ""
+        named_so = money and explained > settings.named_price_correlation**2
+        return "a price band" if named_so or (explained > 0.85 and _bands(column, y)) else ""
     known = column.notna() & ((column != 0) | (y <= 0))  # 0 is how a cash sale's loan is written
     column, y = column[known], y[known]
     if len(column) < _LEAST_ROWS or column.nunique() < 2 or y.nunique() < 2:
@@ -65,6 +66,14 @@ def _another_price(name: str, column: pd.Series, y: pd.Series, numeric: bool, se
     ):
         return "another price for the same deal"
     return ""
+
+
+def _bands(labels: pd.Series, y: pd.Series) -> bool:
+    """Whether the levels cut the target into stretches that touch and never overlap, as no real grouping does."""
+    ranges = y[labels != ""].groupby(labels).agg(["min", "max", "size"]).sort_values("min")
+    gaps = ranges["min"].to_numpy()[1:] - ranges["max"].to_numpy()[:-1]
+    widths = (ranges["max"] - ranges["min"]).median()
+    return bool(len(ranges) > 2 and ranges["size"].median() >= 5 and gaps.min() >= 0 and np.median(gaps) < widths / 3)
 
 
 def _price_factors(numbers: pd.DataFrame, y: pd.Series) -> dict[str, str]:

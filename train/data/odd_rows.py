@@ -1,4 +1,4 @@
-"""Rows that are not sales: replaced by a later table, shifted sideways, or sold for next to nothing."""
+"""Rows not to learn from: replaced by a later table, shifted sideways, unsold, undated, or sold for nothing."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,14 @@ import pandas as pd
 
 from shared.listings import Listings
 from shared.roles import named, sole
+from shared.tables import name_key
 from train.data.values import Values
 
 Bounds = dict[str, list[float]]
+LEAST_SALES = 10
 _WILD_SPANS = 3
+_SOLD = "sold|closed|settled"
+_ON_THE_MARKET = "active|for sale|available|pending|contingent|coming soon|under (?:offer|contract)|withdrawn|expired"
 
 
 def plausible_bounds(values: Values, rows: np.ndarray) -> Bounds:
@@ -78,3 +82,26 @@ def replaced_rows(listings: Listings, values: Values, ids: pd.Series, held_out: 
         replaced |= ~held_out & ~priced & (table < sold_in)
     deal = pd.Series(pd.MultiIndex.from_arrays([sale, frame[target].fillna(0)]).factorize()[0])
     return (replaced | (~held_out & priced & deal.isin(deal[held_out & priced]))).to_numpy()
+
+
+def unsold_rows(values: Values, priced: np.ndarray) -> np.ndarray:
+    """Listings still on the market, whose price is only asked, in a table that also has real sales."""
+    unsold = np.zeros(len(priced), dtype=bool)
+    for name in named(values.columns, "category"):
+        if "status" in name_key(name) and not values.columns[name].given:
+            status = values.frame[name]
+            if (priced & status.str.fullmatch(_SOLD)).sum() >= LEAST_SALES:
+                unsold |= status.str.match(_ON_THE_MARKET).to_numpy()
+    return unsold & priced
+
+
+def undated_rows(values: Values, priced: np.ndarray) -> np.ndarray:
+    """Where sales have dates, the prices that lack one or have a mistyped year. Any date given them would be wrong."""
+    if not (name := sole(values.columns, "date")):
+        return np.zeros(len(priced), dtype=bool)
+    days = values.frame[name].to_numpy()
+    if not len(known := days[priced & ~np.isnan(days)]):
+        return priced
+    early, late = np.quantile(known, 0.02, method="higher"), np.quantile(known, 0.98, method="lower")
+    span = max(late - early, 365)
+    return priced & ~((days >= early - 3 * span - 3_650) & (days <= late + span))

@@ -17,18 +17,8 @@ def years(days: np.ndarray) -> np.ndarray:
 
 class SaleDate(Step):
     def fit(self, homes: Homes, lesson: Lesson) -> None:
-        self.latest_ = None
-        if len(days := homes.days[~np.isnan(homes.days)]):
-            early, late = np.quantile(days, [0.02, 0.98], method="lower")
-            self.latest_ = float(days[days <= late + max(late - early, YEAR_DAYS)].max())  # 2204 is a slip for 2024
-
-    def fit_transform(self, homes: Homes, lesson: Lesson) -> Homes:
-        self.fit(homes, lesson)
-        self._dated = homes.days <= (self.latest_ or -np.inf)
-        return self.transform(replace(homes, days=np.where(self._dated, homes.days, np.nan)))
-
-    def revise(self, homes: Homes, lesson: Lesson) -> Lesson:
-        return replace(lesson, dated=self._dated)
+        dated = not np.isnan(homes.days).all()
+        self.earliest_, self.latest_ = (float(homes.days.min()), float(homes.days.max())) if dated else (None, None)
 
     def days(self, homes: Homes) -> np.ndarray:
         """The date at which each home is valued."""

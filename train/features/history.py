@@ -23,7 +23,7 @@ class History(Step):
     settings: config.History
 
     def fit_transform(self, homes: Homes, lesson: Lesson) -> Homes:
-        known = np.flatnonzero((homes.homes != "") & lesson.dated & (SALE_DATE in homes.numbers))
+        known = np.flatnonzero((homes.homes != "") & (SALE_DATE in homes.numbers))
         known = known[np.argsort(homes.days[known], kind="stable")]
         self.homes_, self.days_ = homes.homes[known], homes.days[known]
         self.levels_, self.baselines_ = lesson.y[known], homes.signals[BASELINE][known]

@@ -30,19 +30,18 @@ class Market(Step):
 
     def fit(self, homes: Homes, lesson: Lesson) -> None:
         self.days_, self.levels_ = np.zeros(0), np.zeros(0)
-        dated = lesson.dated
-        if SALE_DATE not in homes.numbers or len(np.unique(homes.days[dated])) < 3:
+        if SALE_DATE not in homes.numbers or len(np.unique(homes.days)) < 3:
             return
-        days = homes.days[dated]
+        days = homes.days
         first = max(
             days.min(), 2 * np.quantile(days, 0.01) - days.max()
-        )  # a mistyped year must not stretch the periods
+        )  # a few old sales must not stretch the periods
         width = max(_LEAST_PERIOD_DAYS, (days.max() - first) / _MOST_PERIODS)
         periods = np.unique((days.max() - np.maximum(days, first)) // width, return_inverse=True)[1]
         sales = np.bincount(periods)
         times = np.bincount(periods, np.maximum(days, first)) / sales
 
-        timeless = replace(homes.take(dated), numbers={k: v[dated] for k, v in homes.numbers.items() if k != SALE_DATE})
+        timeless = replace(homes, numbers={k: v for k, v in homes.numbers.items() if k != SALE_DATE})
         if map_ := Map.of(timeless.places):  # or a month of sales on the dear side of town would pass for a rise
             places = map_.kilometres(timeless.places)
             cells = Cells.of(places, max(_CELL_SALES, len(places) // _MOST_CELLS + 1)).find(places)
@@ -52,9 +51,9 @@ class Market(Step):
             [attributes, sparse.csr_array((np.full(len(days), _UNPENALISED), (np.arange(len(days)), periods)))],
             format="csr",
         )
-        moments = Moments.of(x, lesson.y[dated])
+        moments = Moments.of(x, lesson.y)
         weights, intercept = moments.solve(moments.best_alpha())
-        variance = np.sum((lesson.y[dated] - x @ weights - intercept) ** 2) / max(len(days) - len(sales), 1)
+        variance = np.sum((lesson.y - x @ weights - intercept) ** 2) / max(len(days) - len(sales), 1)
         effects = weights[-len(sales) :] * _UNPENALISED
 
         self.latest_ = float(days.max())

@@ -16,8 +16,6 @@ class Lesson:
     """The target on the learners' scale."""
     folds: np.ndarray
     """A split of the training rows by home, for anything that must be out of fold."""
-    dated: np.ndarray
-    """Which rows came with a sale date."""
 
 
 class Step(Saved):

@@ -81,7 +81,7 @@ class Kernel(Saved):
 
     def learn(self, blocks: Sequence[tuple[Points, np.ndarray]], rows: int, steps: int) -> None:
         """Adam on one block a step. A prior holds each log near its start, which matters when `rows` are few."""
-        products: list[np.ndarray] = [points.products(points, np.float32) for points, _ in blocks]
+        products = [points.products(points, np.float32) for points, _ in blocks]
         start = np.concatenate([self.log_sizes, *(term.log_rates for term in self.materns)])
         edges = np.cumsum([len(self.log_sizes), *(len(term.log_rates) for term in self.materns)])[:-1]
         logs, momentum, power = start.copy(), np.zeros_like(start), np.zeros_like(start)
