@@ -10,9 +10,12 @@ import h5py
 
 
 class _Sink(io.FileIO):
-    """Tells HDF5 that every write worked, and keeps the first failure."""
+    """Tells HDF5 that every write worked. After a failure it holds them in memory, as HDF5 reads some back."""
 
-    failure: OSError | None = None
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "w+")
+        self.failure: OSError | None = None
+        self._held: list[tuple[int, bytes]] = []
 
     def write(self, data: Any) -> int:
         rest = memoryview(data).cast("B")
@@ -22,7 +25,19 @@ class _Sink(io.FileIO):
                 rest = rest[super().write(rest) :]
         except OSError as error:
             self.failure = error
+        if rest:
+            self._held.append((self.tell(), bytes(rest)))
         return size
+
+    def readinto(self, buffer: Any) -> int:
+        into, start = memoryview(buffer).cast("B"), self.tell()
+        read = super().readinto(into) or 0
+        into[read:] = bytes(len(into) - read)
+        for offset, held in self._held:
+            low, high = max(start, offset), min(start + len(into), offset + len(held))
+            if low < high:
+                into[low - start : high - start] = held[low - offset : high - offset]
+        return len(into)
 
     def truncate(self, size: int | None = None) -> int:
         try:
@@ -46,7 +61,7 @@ def write_hdf5(path: Path, steps: Callable[[h5py.File], Iterator[None]]) -> None
                 raise OSError(sink.failure.errno, sink.failure.strerror, str(path))
 
     # In a thread, since Ctrl-C would otherwise be raised inside one of the library's calls to the sink.
-    with _Sink(path, "w+") as sink, ThreadPoolExecutor(1) as pool:
+    with _Sink(path) as sink, ThreadPoolExecutor(1) as pool:
         try:
             pool.submit(fill).result()
         except KeyboardInterrupt:
