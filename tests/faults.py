@@ -16,7 +16,9 @@ def with_fault_library(library, module, *arguments):
     """Run a module's `survive(*arguments)` in a process that has the library preloaded. Gives the faults survived."""
     code = f"from {module} import survive; print(survive(*{arguments!r}))"
     environment = os.environ | {"LD_PRELOAD": str(library), "PYTHONPATH": str(Path(__file__).parents[1])}
-    done = subprocess.run([sys.executable, "-X", "faulthandler", "-c", code], env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "faulthandler", "-c", code], env=environment, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     print(f"{module}, {arguments[0]}: {done.stdout.splitlines()[-1]} points survived")
     return int(done.stdout.splitlines()[-1])
