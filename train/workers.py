@@ -70,3 +70,11 @@ def start_workers(*, fits: int = 1, rows: int = 0, gpu: bool = False, say: Say =
             yield Workers(pool, threads, gpu, say)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def on_free_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`map` on the whole thread budget, unless the caller is itself one of many threads, or the items are few."""
+    if len(items) < 8 or threading.current_thread() is not threading.main_thread():
+        return list(map(work, items))
+    with start_workers() as workers:
+        return workers.map(work, items)

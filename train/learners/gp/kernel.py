@@ -57,7 +57,8 @@ class Matern(Saved):
         left = np.column_stack([-2 * mine, (mine**2).sum(axis=1) + 1e-3, np.ones(len(mine), mine.dtype)])
         distance = left @ np.column_stack([theirs, np.ones(len(theirs), mine.dtype), (theirs**2).sum(axis=1)]).T
         np.sqrt(np.clip(distance, 1e-4, 900, out=distance), out=distance)
-        decay = np.exp(-distance)
+        decay = np.negative(distance)
+        np.exp(decay, out=decay)
         return (decay * (1 + distance) if self.smooth else decay), distance, decay
 
 

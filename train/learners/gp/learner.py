@@ -15,13 +15,13 @@ from train.learners.learner import Learner
 from train.learners.with_lightgbm import LightGbmModel
 from train.places import Map
 from train.ridge import LinearInputs, Moments
-from train.workers import Workers
+from train.workers import Workers, on_free_cores
 
 _DEFAULTS = {"exact_rows": 3_000, "neighbours": 1_200, "block_rows": 600, "steps": 60, "trees": 0}
 _TREES = {"learning_rate": 0.1, "num_leaves": 15, "min_child_samples": 100, "extra_trees": True}
 _MOST_BLOCKS = 20
 _OWN_VARIANCE_LEVELS, _OWN_VARIANCES = 10, 6
-_PREDICTED_ROWS = 500
+_PREDICTED_ROWS = 250
 
 
 class GaussianProcess(Learner):
@@ -41,10 +41,15 @@ class GaussianProcess(Learner):
         points, trend = self._points(homes), self._trend(homes)
         cells, local = self.cells_.find(self._where(homes, trend)), np.zeros(len(homes))
         order = np.argsort(cells, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
+
+        def predict_part(rows: np.ndarray) -> None:
             known, weights = self.points_.take(self.members_[cells[rows[0]]]), self.weights_[cells[rows[0]]]
-            for part in np.split(rows, range(_PREDICTED_ROWS, len(rows), _PREDICTED_ROWS)):
-                local[part] = self.kernel_.between(points.take(part), known, np.float64) @ weights
+            local[rows] = self.kernel_.between(points.take(rows), known, np.float64) @ weights
+
+        edges = np.union1d(
+            np.flatnonzero(np.diff(cells[order])) + 1, np.arange(_PREDICTED_ROWS, len(order), _PREDICTED_ROWS)
+        )
+        on_free_cores(predict_part, np.split(order, edges))
         return self.share_ * trend + self.mean_ + self.spread_ * local
 
     def _prepare(
