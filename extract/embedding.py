@@ -5,6 +5,8 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
+import pandas as pd
+
 from extract.engine import Engine
 from extract.inventory import Photo
 from extract.parts import Parts, part_key
@@ -18,6 +20,12 @@ from shared.decoding import UnreadablePhoto, read_photo
 from shared.errors import InputError
 from shared.store import KINDS, Kind, Store, text_key
 from shared.threads import thread_budget
+
+
+def _by_path(rows: pd.DataFrame, fact: str) -> dict[str, tuple[int, int, str]]:
+    """Each file's size, time and one more column."""
+    facts = zip(rows["size"].tolist(), rows.mtime_ns.tolist(), rows[fact].tolist(), strict=True)
+    return dict(zip(rows.path.tolist(), facts, strict=True))
 
 
 class Embedding:
@@ -73,19 +81,7 @@ class Embedding:
 
     def _recognise(self, photos: list[Photo]) -> None:
         """Take digests and known faults from the store, for files whose size and time are unchanged."""
-        old, skipped = (
-            dict(
-                zip(
-                    rows.path.tolist(),
-                    zip(*(rows[c].tolist() for c in ("size", "mtime_ns", fact)), strict=True),
-                    strict=True,
-                )
-            )
-            for rows, fact in (
-                (self._store.rows["photos"], "digest"),
-                (self._store.rows["skipped"], "reason"),
-            )
-        )
+        old, skipped = _by_path(self._store.rows["photos"], "digest"), _by_path(self._store.rows["skipped"], "reason")
         for photo in photos:
             stamp = (photo.file.size, photo.file.mtime_ns)
             if photo.file.problem:

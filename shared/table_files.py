@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import io
 import json
 import re
 import zlib
@@ -20,6 +19,7 @@ MAX_CELL_CHARACTERS = 1_000_000
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")  # io.StringIO would copy the text at four bytes a character
 _JSON = {".jsonl", ".ndjson", ".json"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", *_WORKBOOKS}
 
@@ -119,7 +119,9 @@ def _separator(text: str) -> str:
 def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     # Strict, because a lenient reader lets one unclosed quote swallow the rows that follow it.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (line[0] for line in _LINE.finditer(text)), delimiter=separator, skipinitialspace=True, strict=True
+    )
     line = 1
     try:
         for cells in reader:

@@ -18,6 +18,7 @@ from train.config import Config
 from train.data.dataset import Dataset
 from train.data.vectors import block_parts
 from train.features.history import History
+from train.features.market import Market
 from train.metrics import scores
 from train.model import Model, Stack, Valuer
 from train.outcome import Outcome, Scores
@@ -49,7 +50,10 @@ def fit_model(
         contributions = ablation(validation, config, pipeline, learners, workers, shown=shown) if ablate else []
 
     stack, ranges, scaled = Stack(pipeline, combiner), Ranges(config.ranges), pipeline.scale.transform
-    deviations = ranges.fit(homes.take(scored), scaled(learners[scored]), scaled(combined[scored]), scaled(y[scored]))
+    values, actual = scaled(combined[scored]), scaled(y[scored])
+    # A few folds are too few draws of the market's move to calibrate it, so the index's own uncertainty stands in.
+    shared = validation.market_errors(actual - values) if pipeline.step(Market) else 0.0
+    deviations = ranges.fit(homes.take(scored), scaled(learners[scored]), values, actual - shared)
     value = partial(stack.value, gappy=[])
     reasons = Reasons().fit(homes, pipeline.sale_time_, pipeline.inputs(), value, history=bool(pipeline.step(History)))
     sample = homes.take(np.random.default_rng(0).permutation(len(homes))[:_EXPLAINED_HOMES])
@@ -64,7 +68,6 @@ def fit_model(
         Comparables(config.comparables).fit(homes, ids, y, strengths, looks),
         data.bounds,
         strengths,
-        validation.horizon_days(),
     )
     used = sorted({block_parts(block)[:2] for block in pipeline.blocks()})
     encoders = {f"{kind}/{name}": store.blocks[kind][name].fingerprint for kind, name in used if store}
@@ -87,7 +90,7 @@ def fit_model(
         contributions=contributions,
         oof=oof,
         oof_rows=data.training[scored],
-        covered=np.abs(scaled(combined[scored]) - scaled(y[scored])) <= ranges.reach() * deviations,
+        covered=np.abs(values - actual) <= ranges.reach() * deviations,
         predictions=valued,
     )
 

@@ -52,8 +52,6 @@ class Valuer(Saved):
     bounds: Bounds
     strengths: dict[str, float]
     """How far each column, the location, the market, photos and text typically move a value."""
-    horizon_days: float
-    """How far ahead validation looked, so how much of the market's drift the ranges already hold."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,7 @@ class Model:
             missing = _any({key: unknown[key] for _, key in fields if key in unknown}, len(homes))
             deviations = np.hypot(deviations, missing * self.valuer.strengths[part])
         if market := self.pipeline.step(Market):
-            deviations = np.hypot(deviations, market.drift(days, self.valuer.horizon_days))
+            deviations = np.hypot(deviations, market.drift(days))
         values = np.where(subjects.sound, values, np.nan)
         flags = (
             unlike

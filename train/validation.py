@@ -27,12 +27,12 @@ class Validation:
     def scored(self) -> np.ndarray:
         return self.folds.of_row >= 0
 
-    def horizon_days(self) -> float:
-        """How far past its training rows a fold typically reaches; 0 unless validation goes forward."""
-        if not self.folds.forward:
-            return 0.0
-        days = pd.Series(self.homes.days).groupby(self.folds.of_row)
-        return float(np.nan_to_num(days.quantile(0.98).diff().median()))
+    def market_errors(self, errors: np.ndarray) -> np.ndarray:
+        """For each scored row, the part of its error that all of its forward fold shares."""
+        return (
+            pd.Series(errors).groupby(self.folds.of_row[self.scored]).transform("median").to_numpy()
+            * self.folds.forward
+        )
 
     def learners(self, config: Config, workers: Workers, fold_done: Callable[[], object] = lambda: None) -> np.ndarray:
         """A column for each learner, each row from a pipeline that never saw it; NaN for rows in no fold."""

@@ -99,8 +99,8 @@ def predict(
         say(line)
     if out:
         written = valuation.write(Path(out))
-        for path in {_beside(Path(out), "comps.csv"), _beside(Path(out), "reasons.csv")} - set(written):
-            if path.exists():
+        for path in (_beside(Path(out), "comps.csv"), _beside(Path(out), "reasons.csv")):
+            if path.exists() and path not in written:
                 say(f"{path} is from an earlier run, and does not go with these values.")
         say(f"Valued {count(values.iloc[:, 1].count(), 'listing')}. Wrote {', '.join(map(str, written))}.")
     return valuation

@@ -74,9 +74,9 @@ class Market(Step):
     def level(self, days: np.ndarray) -> np.ndarray:
         return np.interp(days, self.days_, self.levels_)
 
-    def drift(self, days: np.ndarray, horizon_days: float) -> np.ndarray:
-        """The standard deviation of the forecast at these dates, beyond what it is at the horizon."""
-        variances = np.interp(np.append(days, self.latest_ + horizon_days), self.days_, self.variances_)
+    def drift(self, days: np.ndarray) -> np.ndarray:
+        """The standard deviation of the market's move from the latest training date to these."""
+        variances = np.interp(np.append(days, self.latest_), self.days_, self.variances_)
         return np.sqrt(np.maximum(variances[:-1] - variances[-1], 0)) * (days > self.latest_)
 
     def _smooth(

@@ -35,7 +35,7 @@ class GaussianProcess(Learner):
         if min(params.values()) < 0 or min(params["neighbours"], params["block_rows"]) < 30:
             raise ValueError("none may be below 0, and neighbours and block_rows must be at least 30")
         y, self.members_ = workers.run(lambda: self._prepare(homes, lesson.y, params, seeds[0]))
-        self.weights_ = workers.map(lambda rows: self._solve(self.points_.take(rows), y[rows]), self.members_)
+        self.weights_ = np.array(workers.map(lambda rows: self._solve(self.points_.take(rows), y[rows]), self.members_))
 
     def predict(self, homes: Homes) -> np.ndarray:
         points, trend = self._points(homes), self._trend(homes)
@@ -52,9 +52,7 @@ class GaussianProcess(Learner):
         on_free_cores(predict_part, np.split(order, edges))
         return self.share_ * trend + self.mean_ + self.spread_ * local
 
-    def _prepare(
-        self, homes: Homes, y: np.ndarray, params: dict[str, int], seed: int
-    ) -> tuple[np.ndarray, list[np.ndarray]]:
+    def _prepare(self, homes: Homes, y: np.ndarray, params: dict[str, int], seed: int) -> tuple[np.ndarray, np.ndarray]:
         """Learn everything but the cells' weights. Gives the standardised target and each cell's rows."""
         exact = len(homes) <= params["exact_rows"]
         self.inputs_, self.map_ = LinearInputs(signals=False).fit(homes), Map.of(homes.places)
@@ -89,7 +87,7 @@ class GaussianProcess(Learner):
         rows = min(len(y), sum(map(len, blocks)))
         tamed = y if exact else np.clip(y, -2.5, 2.5)  # or a few distressed sales would set the kernel
         self.kernel_.learn([(self.points_.take(block), tamed[block]) for block in blocks], rows, params["steps"])
-        return y, members
+        return y, np.array(members, dtype=np.int32)
 
     def _learn_levels(self, homes: Homes, y: np.ndarray) -> None:
         """Large categories get a variance each, and the rest share one. Common levels also get a place on a line."""
