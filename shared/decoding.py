@@ -18,8 +18,9 @@ _MAX_ASPECT = 20
 _LARGE_PIXELS = 30_000_000
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF"]
 _HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis"}
-# A photo is shrunk cheaply only down to this many times an encoder's input, which leaves its vector unmoved.
-_OVERSAMPLING = 2
+# A photo is shrunk cheaply only down to this many times an encoder's input. At 2, ResNet's cosine on sharp
+# 12-megapixel photos fell to 0.996, which leaves no room for half precision; at 3 it is 0.9995.
+_OVERSAMPLING = 3
 _one_large_photo = threading.Lock()
 
 

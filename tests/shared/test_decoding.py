@@ -47,7 +47,7 @@ def test_colours_are_as_a_person_sees_them(image, format, colour):
 
 def test_a_200_megapixel_photo_is_shrunk_while_it_is_decoded():
     image = decode(saved(Image.new("L", (16_320, 12_240), 90), "JPEG"), 256)
-    assert 512 <= min(image.size) < 1024
+    assert 768 <= min(image.size) < 1536
     assert image.getpixel((9, 9)) == (90, 90, 90)
 
 
