@@ -8,6 +8,7 @@ With --autogluon, AutoGluon is installed into an environment of its own there an
 
 import argparse
 import json
+import os
 import subprocess
 import venv
 from pathlib import Path
@@ -73,7 +74,9 @@ def _autogluon(model: Path, train: Path, test: Path, work: Path, seconds: int) -
         roles["date"],
         str(seconds),
     ]
-    return subprocess.check_output(peer, text=True, cwd=work).split()[-1]
+    return subprocess.check_output(
+        peer, text=True, cwd=work, env=os.environ | {"RAY_USAGE_STATS_ENABLED": "0"}
+    ).split()[-1]
 
 
 def benchmark(name: str, data: Path, work: Path, autogluon: int | None) -> dict[str, str]:

@@ -20,7 +20,6 @@ def with_fault_library(library, module, *arguments):
         [sys.executable, "-X", "faulthandler", "-c", code], env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-3000:]
-    print(f"{module}, {arguments[0]}: {done.stdout.splitlines()[-1]} points survived")
     return int(done.stdout.splitlines()[-1])
 
 

@@ -56,8 +56,11 @@ def survive(fault, checkpoint):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_at_any_write_loses_nothing(fault, fault_library, toys):
-    assert with_fault_library(fault_library, "tests.extract.test_faults", fault, str(toys["resnet50"])) > 15
+def test_a_fault_at_any_write_loses_nothing(fault, fault_library, toys, capsys):
+    points = with_fault_library(fault_library, "tests.extract.test_faults", fault, str(toys["resnet50"]))
+    with capsys.disabled():
+        print(f" [extract, {fault}: {points} points survived] ", end="")
+    assert points > 15
 
 
 def test_space_is_checked_first_and_the_work_waits_for_the_next_run(toy_defaults, monkeypatch):

@@ -117,5 +117,8 @@ def survive(fault):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_at_any_write_leaves_a_whole_model(fault, fault_library):
-    assert with_fault_library(fault_library, "tests.train.test_model_folder", fault) > 5
+def test_a_fault_at_any_write_leaves_a_whole_model(fault, fault_library, capsys):
+    points = with_fault_library(fault_library, "tests.train.test_model_folder", fault)
+    with capsys.disabled():
+        print(f" [a model folder, {fault}: {points} points survived] ", end="")
+    assert points > 5
