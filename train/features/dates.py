@@ -18,7 +18,8 @@ def years(days: np.ndarray) -> np.ndarray:
 class SaleDate(Step):
     def fit(self, homes: Homes, lesson: Lesson) -> None:
         dated = not np.isnan(homes.days).all()
-        self.earliest_, self.latest_ = (float(homes.days.min()), float(homes.days.max())) if dated else (None, None)
+        self.earliest_ = float(homes.days.min()) if dated else None
+        self.latest_ = float(homes.days.max()) if dated else None
 
     def days(self, homes: Homes) -> np.ndarray:
         """The date at which each home is valued."""
