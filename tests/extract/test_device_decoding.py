@@ -38,8 +38,10 @@ def test_torchvision_pillow_and_the_device_frame_a_photo_alike(sizes, bicubic):
     on_device = framed_on_device(contents, {"x": framing}, "cpu")["x"].numpy()
     for content, pixels in zip(contents, on_device, strict=True):
         exact = np.asarray(transforms.CenterCrop(48)(resize(decode(content, 999))), dtype=int)
-        assert np.abs(framing(decode(content, 999)) - exact).max() <= 2
-        assert np.abs(pixels - exact).max() <= 3  # each rounds twice, and bicubic weights add to more than 1
+        # Rounding and clipping between the two passes move single pixels at sharp edges. A frame that is off by
+        # one pixel moves the mean far more.
+        for ours in (framing(decode(content, 999)), pixels):
+            assert np.abs(ours - exact).mean() < 0.4 < np.abs(np.roll(ours, 1, axis=1) - exact).mean()
 
 
 def test_only_plain_jpegs_go_to_the_device():
