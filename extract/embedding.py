@@ -32,6 +32,8 @@ class Embedding:
     def __init__(self, store: Store, parts: Parts, engine: Engine, update: Update, *, show_progress: bool) -> None:
         self._store, self._parts, self._engine, self._update = store, parts, engine, update
         self._show_progress = show_progress
+        self._passed_over = 0
+        """Photos that turned out to be copies or unreadable, and so leave the progress bar's total."""
         self.fresh: dict[Kind, set[str]] = {kind: set() for kind in KINDS}
         """Digests that this run embedded."""
         self.seconds: dict[Kind, float] = dict.fromkeys(KINDS, 0.0)
@@ -52,8 +54,7 @@ class Embedding:
         for photo in readable if not lacking else ():
             if not photo.digest:  # no encoder wants photos, but the store still lists them
                 self._read(photo)
-        passed_over = [0]
-        tasks = self._tasks(todo, lacking, passed_over)
+        tasks = self._tasks(todo, lacking)
         if (first := next(tasks, None)) is None:
             return
 
@@ -67,7 +68,7 @@ class Embedding:
         wanted = (
             (digest, content, [n for n in names if n in loaded]) for digest, content, names in chain([first], tasks)
         )
-        self._drain("photos", "photos", pipeline.run(wanted, len(todo)), len(todo), passed_over)
+        self._drain("photos", "photos", pipeline.run(wanted, len(todo)), len(todo))
         self.decoded_on_device = pipeline.decodes_on_device
 
     def texts(self, texts: dict[str, str], kind: Kind = "texts") -> None:
@@ -75,7 +76,7 @@ class Embedding:
         for name, seen in self._lacking(kind, {key for key in texts if text_key(key) not in skipped}).items():
             if pipeline := self._engine.text_pipeline(name):
                 todo = [(digest, text) for digest, text in texts.items() if digest not in seen]
-                self._drain(kind, f"{kind} ({name})", pipeline.run(todo), len(todo), [0])
+                self._drain(kind, f"{kind} ({name})", pipeline.run(todo), len(todo))
                 del pipeline
                 self._engine.release()
 
@@ -128,7 +129,7 @@ class Embedding:
             return photo, None
         return photo, content
 
-    def _tasks(self, todo: list[Photo], lacking: dict[str, set[str]], passed_over: list[int]) -> Iterator[PhotoTask]:
+    def _tasks(self, todo: list[Photo], lacking: dict[str, set[str]]) -> Iterator[PhotoTask]:
         """Each file is read once, for its digest and its pixels. A copy of a known photo goes no further."""
         begun = set()
         for photo, content in in_threads(self._read, todo, thread_budget(), ahead=2 * thread_budget()):
@@ -137,9 +138,9 @@ class Embedding:
                 begun.add(photo.digest)
                 yield photo.digest, content, names
             else:
-                passed_over[0] += 1
+                self._passed_over += 1
 
-    def _drain(self, kind: Kind, label: str, batches: Iterable[Encoded], total: int, passed_over: list[int]) -> None:
+    def _drain(self, kind: Kind, label: str, batches: Iterable[Encoded], total: int) -> None:
         start = time.perf_counter()
         with progress(label, total, kind.removesuffix("s"), shown=self._show_progress and kind != "prompts") as bar:
             for batch in batches:
@@ -147,7 +148,7 @@ class Embedding:
                 for name, (digests, vectors) in batch.vectors.items():
                     self._parts.add(part_key(kind, self._update.encoders[kind, name][0]), digests, vectors)
                     self.fresh[kind].update(digests)
-                bar.total = total - passed_over[0]
+                bar.total = total - self._passed_over * (kind == "photos")
                 bar.update(batch.size)
             bar.total = bar.n
         self._parts.flush()

@@ -55,8 +55,7 @@ def extract(
         embedding.texts(prompts, "prompts")
         update.rows["prompts"] = frame("prompts", [(text, digest) for digest, text in prompts.items()])
         _record(update, inventory, embedding, current)
-        current.close()
-        return _summary(update, inventory, embedding, engine, path, publish(path, update, parts))
+        return _summary(update, inventory, embedding, engine, path, publish(current, update, parts))
 
 
 def _record(update: Update, inventory: Inventory, embedding: Embedding, store: Store) -> None:

@@ -141,10 +141,11 @@ class TextPipeline:
 
     def run(self, texts: Iterable[tuple[str, str]]) -> Iterator[Encoded]:
         """Encode (digest, text) pairs."""
-        yield from in_threads(self._encode, self._batches(texts), self._device.lanes, ahead=2 * self._device.lanes)
+        yield from in_threads(self._encode, self.batches(texts), self._device.lanes, ahead=2 * self._device.lanes)
 
-    def _batches(self, texts: Iterable[tuple[str, str]]) -> Iterator[dict[str, list[int]]]:
+    def batches(self, texts: Iterable[tuple[str, str]]) -> Iterator[dict[str, list[int]]]:
         """Texts of like length together, so that little of the work is padding."""
+        budget = self._device.tokens_per_batch
         for window in in_batches(texts, _SORTED_TEXTS):
             with timed("tokenise"):
                 tokens = [
@@ -153,9 +154,13 @@ class TextPipeline:
             order = sorted(range(len(window)), key=lambda at: -len(tokens[at]))
             start = 0
             while start < len(order):
-                rows = max(1, self._device.tokens_per_batch // max(1, len(tokens[order[start]])))
-                yield {window[at][0]: tokens[at] for at in order[start : start + rows]}
-                start += rows
+                longest = max(1, len(tokens[order[start]]))
+                rows = order[start : start + max(1, budget // longest)]
+                # A batch ends early where its padding would cost more than starting another does.
+                padding = np.cumsum([longest - len(tokens[at]) for at in rows])
+                rows = rows[: np.searchsorted(padding, budget // 16, side="right")]
+                yield {window[at][0]: tokens[at] for at in rows}
+                start += len(rows)
 
     def _encode(self, batch: dict[str, list[int]]) -> Encoded:
         lengths = np.array([len(row) for row in batch.values()])

@@ -4,6 +4,7 @@ import errno
 import glob
 import shutil
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -58,11 +59,17 @@ def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerpr
 
 
 @timed("publish")
-def publish(path: Path, update: Update, parts: Parts) -> dict[str, pd.DataFrame]:
-    """Merge a run's work into the store as it is now, and give its rows. An unchanged file is left alone."""
+def publish(opened: Store, update: Update, parts: Parts) -> dict[str, pd.DataFrame]:
+    """Merge a run's work into the store as it is now, and give its rows. An unchanged file is left alone.
+
+    `opened` is the store as the run found it. It is closed if it has to be replaced.
+    """
     parts.flush()
-    real = path.resolve()
-    with FileLock(real.with_name(f"{real.name}.lock")), open_store(path, may_be_new=True) as store:
+    path, real = opened.path, opened.path.resolve()
+    with (
+        FileLock(real.with_name(f"{real.name}.lock")),
+        nullcontext(opened) if opened.is_current() else open_store(path, may_be_new=True) as store,
+    ):
         for draft in real.parent.glob(f"{glob.escape(real.name)}.????????.tmp"):
             draft.unlink()
         rows, sources = update.merged_rows(store), update.merged_sources(store)
@@ -72,7 +79,8 @@ def publish(path: Path, update: Update, parts: Parts) -> dict[str, pd.DataFrame]
             _check_space(real, rows, origins)
             with replacing(path) as draft:
                 write_hdf5(draft, lambda file: _write(file, rows, sources, origins, store, parts))
-                store.close()  # Windows cannot replace an open file
+                for each in (store, opened):  # Windows cannot replace an open file
+                    each.close()
     parts.discard(unused_too=update.prune)
     return rows
 
@@ -138,9 +146,12 @@ def _write(
         for start in range(0, size, CHUNK_ROWS):
             chunk = slice(start, start + CHUNK_ROWS)
             old_rows, in_parts = origin.old_rows[chunk], origin.in_parts[chunk]
-            vectors = np.full((len(old_rows), origin.block.dim), np.nan, dtype=np.float16)
-            if (old_rows >= 0).any():
-                vectors[old_rows >= 0] = store.vectors(origin.kind, origin.name, old_rows[old_rows >= 0])
+            if (old_rows >= 0).all():
+                vectors = store.vectors(origin.kind, origin.name, old_rows)
+            else:
+                vectors = np.full((len(old_rows), origin.block.dim), np.nan, dtype=np.float16)
+                if (old_rows >= 0).any():
+                    vectors[old_rows >= 0] = store.vectors(origin.kind, origin.name, old_rows[old_rows >= 0])
             if in_parts.any():
                 vectors[in_parts] = parts.vectors(key, rows[origin.kind].digest[chunk][in_parts].tolist())
             data[chunk] = vectors

@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -35,8 +37,12 @@ class Runner:
     """Callable from several threads at once."""
 
     def __init__(self, runtime: Runtime) -> None:
-        *self._untried, (self.way, prepare) = runtime.ways()
+        *faster, (self.way, prepare) = runtime.ways()
         self._fast = self._exact = prepare()
+        self._untried = [(way, cache(prepare)) for way, prepare in faster]
+        for _, prepare in self._untried[:1]:  # now, as part of loading, rather than while the other lanes wait
+            with suppress(RuntimeError, MemoryError):
+                prepare()
         self._lock = threading.Lock()
         self._most_rows = 1 << 20
 

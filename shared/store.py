@@ -87,6 +87,7 @@ class Store:
     def __init__(self, path: Path, file: h5py.File | None) -> None:
         self.path = path
         self._file = file
+        self._status = os.fstat(file.id.get_vfd_handle()) if file and os.name != "nt" else None
         self.rows = {group: self._read_rows(group) for group in FIELDS}
         self.blocks = {kind: self._read_blocks(kind) for kind in KINDS}
         saved = json.loads(file.attrs.get("sources", "{}")) if file else {}
@@ -96,6 +97,12 @@ class Store:
     def close(self) -> None:
         if self._file:
             self._file.close()
+
+    def is_current(self) -> bool:
+        """Whether it is certain that nothing has been published since. An open file's number is never reused."""
+        if not self._file or not self._status or not self.path.exists():
+            return False
+        return os.path.samestat(self._status, self.path.stat())
 
     def _read_rows(self, group: str) -> pd.DataFrame:
         if not self._file or group not in self._file:
@@ -119,6 +126,9 @@ class Store:
         """The float16 vectors of these rows, in the order asked, read a bounded slice at a time."""
         assert self._file
         data = self._file[kind][encoder]
+        if len(rows) and (np.diff(rows) == 1).all():
+            with _damage_named(self.path):
+                return data[rows[0] : rows[-1] + 1]
         vectors = np.empty((len(rows), data.shape[1]), dtype=np.float16)
         order = np.argsort(rows, kind="stable")
         breaks = np.flatnonzero((np.diff(rows[order] // CHUNK_ROWS) > 0) | (np.diff(rows[order]) > 32)) + 1

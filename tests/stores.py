@@ -9,7 +9,7 @@ from extract.publish import publish
 from extract.update import Update
 from shared.prompts import PROMPTS
 from shared.roles import Column
-from shared.store import Fingerprint, Sources, frame
+from shared.store import Fingerprint, Sources, frame, open_store
 from shared.texts import prepared_text, text_digest
 
 
@@ -27,12 +27,12 @@ def write_store(
     fingerprint = Fingerprint(weights, "p", encoder)
     prompts = [(text, text_digest(text), vector) for text, vector in zip(PROMPTS, prompts, strict=False)]
     update.rows["prompts"] = frame("prompts", [row[:2] for row in prompts])
-    with Parts(Path(path)) as parts:
+    with open_store(Path(path), may_be_new=True) as store, Parts(Path(path)) as parts:
         for kind, rows in (("photos", photos), ("texts", texts), ("prompts", prompts)):
             if rows:
                 update.encoders[kind, encoder] = (fingerprint, encoder)
                 parts.add(part_key(kind, fingerprint), [row[1] for row in rows], np.array([row[2] for row in rows]))
-        publish(Path(path), update, parts)
+        publish(store, update, parts)
 
 
 def store_for_town(listings, hidden, *, signal=1.0, **options):

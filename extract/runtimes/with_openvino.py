@@ -8,6 +8,7 @@ import threading
 import uuid
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache, partial
 from importlib.util import find_spec
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from filelock import FileLock
 
 from extract.device import Device
 from extract.framing import Framing
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from extract.encoders.towers import PhotoTower
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or it reports its use on import
+_REVISION = 2  # raise this when a change to a network should reach the converted copies that users keep
 
 
 def installed() -> bool:
@@ -56,12 +59,13 @@ class OpenVinoRuntime:
         """None if the model cannot be converted, or the cache cannot be written. `tower` is loaded only to convert."""
         import openvino
 
-        key = hashlib.sha256(f"{fingerprint} {openvino.__version__}".encode()).hexdigest()[:32]
+        key = hashlib.sha256(f"{fingerprint} {openvino.__version__} {_REVISION}".encode()).hexdigest()[:32]
         folder = cache_folder() / "openvino" / key
         if runtime := cls._read(folder, device):
             return runtime
-        if (loaded := tower()) and isinstance(loaded.view, Framing):
-            _convert(loaded, loaded.view, folder)
+        with suppress(OSError), FileLock(folder.with_suffix(".lock")):  # workers on one machine convert it once
+            if not cls._read(folder, device) and (loaded := tower()) and isinstance(loaded.view, Framing):
+                _convert(loaded, loaded.view, folder)
         return cls._read(folder, device)
 
     @classmethod

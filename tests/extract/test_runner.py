@@ -3,9 +3,12 @@ import time
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from extract.device import Device, choose_device
-from extract.encoders.towers import Network
+from extract.encoders.towers import Network, TextTower
+from extract.pipeline import TextPipeline
 from extract.runner import Runner
 from extract.runtimes import with_openvino, with_torch
 from extract.stages import in_threads
@@ -89,3 +92,14 @@ def test_a_stage_keeps_order_and_takes_only_a_few_items_ahead():
         assert result == at
         assert len(taken) <= at + 4
     assert len(taken) == 50
+
+
+@given(st.lists(st.integers(1, 600), max_size=200))
+def test_every_text_is_batched_once_within_the_budget_and_with_little_padding(lengths):
+    tower = TextTower(Network(torch.nn.Linear(1, 1), None), lambda texts: [[0] * int(text) for text in texts], 0)
+    device = Device("cpu", False, "test")
+    batches = list(TextPipeline("toy", tower, device).batches(enumerate(map(str, lengths))))
+    assert {key: len(row) for batch in batches for key, row in batch.items()} == dict(enumerate(lengths))
+    assert sum(map(len, batches)) == len(lengths)
+    for sizes in ([len(row) for row in batch.values()] for batch in batches):
+        assert max(sizes) * len(sizes) <= min(device.tokens_per_batch, sum(sizes) + device.tokens_per_batch // 16)
