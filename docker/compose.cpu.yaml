@@ -4,3 +4,5 @@ services:
     deploy: !reset null
   train:
     deploy: !reset null
+  serve:
+    deploy: !reset null

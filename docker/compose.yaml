@@ -18,17 +18,20 @@ x-data: &data
   target: /data
   bind: { create_host_path: false } # a mistyped path is an error, not a new folder that root owns
 
+x-extractor: &extractor
+  <<: *program
+  image: homeworth-extractor
+  build: { context: .., dockerfile: docker/Dockerfile, target: extractor }
+  volumes:
+    - *data
+    - ${HOMEWORTH_WEIGHTS:-weights}:/weights
+
 services:
   extract:
-    <<: *program
-    image: homeworth-extractor
-    build: { context: .., dockerfile: docker/Dockerfile, target: extractor }
+    <<: *extractor
     command: --device cuda "--id=${HOMEWORTH_ID:-}" ${HOMEWORTH_EXTRACT_OPTIONS:-}
     environment:
       HF_HUB_OFFLINE: ${HF_HUB_OFFLINE:-0}
-    volumes:
-      - *data
-      - ${HOMEWORTH_WEIGHTS:-weights}:/weights
 
   train:
     <<: *program
@@ -42,6 +45,25 @@ services:
       - *data
     depends_on:
       extract: { condition: service_completed_successfully }
+
+  serve:
+    <<: *extractor
+    profiles: [serve]
+    entrypoint: [python, -m, extract.serve]
+    # Other containers can reach this address, so the service will not start without HOMEWORTH_TOKEN.
+    command: --host 0.0.0.0 --port 8000 --device cuda ${HOMEWORTH_SERVE_OPTIONS:-}
+    environment:
+      HF_HUB_OFFLINE: ${HF_HUB_OFFLINE:-0}
+      HOMEWORTH_TOKEN: ${HOMEWORTH_TOKEN:-}
+    ports:
+      - 127.0.0.1:${HOMEWORTH_PORT:-8000}:8000
+    healthcheck:
+      test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/health'); exit(c.getresponse().status != 200)"]
+      interval: 15s
+      timeout: 10s
+      start_period: 15m # the first start fetches the weights
+    stop_grace_period: 10m # to drain, and to publish a large store
+    restart: unless-stopped
 
 volumes:
   weights:

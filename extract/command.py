@@ -4,20 +4,19 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from shared.console import DEFAULT_STORE, add_listings_option, add_role_options, asked_roles, run_command, say
+from shared.console import (
+    DEFAULT_STORE,
+    add_listings_option,
+    add_ray_option,
+    add_role_options,
+    asked_roles,
+    run_command,
+    say,
+)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m extract",
-        description="Embed listings' photos and text into a store.",
-        allow_abbrev=False,
-    )
+def add_encoder_options(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
-    option("images", nargs="?", type=Path, help="the photo folder (default: those the store knows, else images/)")
-    add_listings_option(parser, "listings tables (default: the one inside or beside the photo folder)")
-    option("--store", type=Path, default=DEFAULT_STORE, help="default: %(default)s")
-    add_role_options(parser)
     option(
         "--device",
         choices=["auto", "cuda", "cpu"],
@@ -38,6 +37,21 @@ def _parser() -> argparse.ArgumentParser:
         help="auto is half precision where it is faster",
     )
     option("--runtime", choices=["auto", "torch"], default="auto", help="torch is the plain path: nothing compiled")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m extract",
+        description="Embed listings' photos and text into a store.",
+        allow_abbrev=False,
+    )
+    option = parser.add_argument
+    option("images", nargs="?", type=Path, help="the photo folder (default: those the store knows, else images/)")
+    add_listings_option(parser, "listings tables (default: the one inside or beside the photo folder)")
+    option("--store", type=Path, default=DEFAULT_STORE, help="default: %(default)s")
+    add_role_options(parser)
+    add_encoder_options(parser)
+    add_ray_option(parser, "the encoders")
     option("--profile", action="store_true", help="also print where the time went")
     option("--prune", action="store_true", help="remove what has left the photo folder and the tables")
     return parser
@@ -48,6 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     listings = options.listings or []
     if options.images is None and len(listings) > 1 and listings[-1].is_dir():  # --listings a.csv images/
         options.images = listings.pop()
+    if options.images is None and isinstance(options.ray, str) and Path(options.ray).is_dir():  # --ray images/
+        options.images, options.ray = Path(options.ray), True
 
     def work() -> None:
         from extract.job import extract
@@ -63,6 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             precision=options.precision,
             runtime=options.runtime,
             prune=options.prune,
+            ray=options.ray,
             say=say,
         )
         say("\n".join(summary.lines() + (summary.profile() if options.profile else [])))

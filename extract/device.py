@@ -1,9 +1,9 @@
 """Where models run, and in what portions."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from shared.errors import InputError, first_line
+from shared.errors import InputError, count, first_line
 from shared.gpu import gpu_problem
 from shared.threads import thread_budget
 
@@ -15,15 +15,26 @@ class Device:
     """Whether half precision may be used, where the hardware has it."""
     name: str
     why_not_gpu: str = ""
+    threads: int = field(default_factory=thread_budget)
 
     @property
     def lanes(self) -> int:
         """Batches in flight. A GPU copies one while it computes another; on a CPU each core takes its own."""
-        return 3 if self.kind == "cuda" else thread_budget()
+        return 3 if self.kind == "cuda" else self.threads
+
+    @property
+    def most_photos(self) -> int:
+        """In one batch. On a CPU, small batches stay in cache."""
+        return 128 if self.kind == "cuda" else 8
 
     def photos_per_batch(self, photos: int) -> int:
-        """On a CPU, small batches stay in cache, and a few photos are shared out among all the cores."""
-        return 128 if self.kind == "cuda" else min(8, max(1, -(-photos // self.lanes)))
+        """On a CPU, a few photos are shared out among all the cores."""
+        return self.most_photos if self.kind == "cuda" else min(self.most_photos, max(1, -(-photos // self.lanes)))
+
+    @property
+    def most_texts(self) -> int:
+        """For one lane to take at a time: enough to sort into a few full batches."""
+        return self.tokens_per_batch // 4
 
     @property
     def tokens_per_batch(self) -> int:
@@ -35,7 +46,7 @@ def choose_device(asked: str, precision: str = "auto", *, require_gpu: bool = Fa
     if require_gpu and not name:
         cause = problem or "--device cpu was given"
         raise InputError(f"--require-gpu cannot be met: {cause}. Leave it out to run on the CPU.")
-    return Device("cuda" if name else "cpu", precision == "auto", name or f"{thread_budget()} threads", problem)
+    return Device("cuda" if name else "cpu", precision == "auto", name or count(thread_budget(), "thread"), problem)
 
 
 def _usable_gpu() -> tuple[str, str]:

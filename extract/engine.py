@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from extract.device import Device, choose_device
 from extract.encoders.checkpoint import Checkpoint, Unavailable
 from extract.encoders.choice import Choice
-from extract.pipeline import PhotoEncoder, PhotoPipeline, TextPipeline, View
+from extract.framing import View
+from extract.pipeline import PhotoEncoder, PhotoPipeline, TextPipeline
 from extract.runner import Runner, Runtime, Way
 from extract.runtimes import with_openvino
 from extract.stopwatch import timed
@@ -44,8 +45,7 @@ class Engine:
     def __init__(self, choices: Sequence[Choice], hardware: Hardware, say: Say) -> None:
         self.choices = {choice.name: choice for choice in choices}
         self.unavailable: dict[str, str] = {}
-        self.ways: dict[str, Way] = {}
-        """Of the encoders that ran, under names such as "clip on photos"."""
+        self._released: dict[str, Way] = {}
         self._runners: dict[str, Runner] = {}
         self._hardware = hardware
         self._say = say
@@ -65,6 +65,15 @@ class Engine:
         if device.why_not_gpu:
             self._say(f"Running on the CPU, as there is no usable GPU: {device.why_not_gpu}.")
         return device
+
+    @property
+    def where(self) -> str:
+        return f"{self.device.kind} ({self.device.name})"
+
+    @property
+    def ways(self) -> dict[str, Way]:
+        """How the encoders run or ran, under names such as "clip on photos"."""
+        return self._released | {name: runner.way for name, runner in self._runners.items()}
 
     def names(self, kind: Kind) -> list[str]:
         """The encoders that embed this kind, as far as is known."""
@@ -98,7 +107,7 @@ class Engine:
 
     def release(self) -> None:
         """Note how the pipelines handed out so far have run, and let their models go."""
-        self.ways |= {name: runner.way for name, runner in self._runners.items()}
+        self._released = self.ways
         if self._runners:
             self._runners.clear()
             gc.collect()

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from shared.decoding import is_photo_file
 
-_PHOTO_SUFFIXES = "jpg|jpeg|jfif|png|webp|avif|heic|heif|tif|tiff|bmp|gif|mpo"
-_PHOTO_NAME = re.compile(rf"\.(?:{_PHOTO_SUFFIXES})$", re.IGNORECASE)
+PHOTO_SUFFIXES = "jpg|jpeg|jfif|png|webp|avif|heic|heif|tif|tiff|bmp|gif|mpo"
+_PHOTO_NAME = re.compile(rf"\.(?:{PHOTO_SUFFIXES})$", re.IGNORECASE)
 _SIDECAR_NAME = re.compile(r"\.(?:json|txt|xml|xmp|csv|db|ini|h5|npy)$", re.IGNORECASE)
-_NAMES_IN_CELL = re.compile(rf"""[^\s,;|\['"][^,;|"]*?\.(?:{_PHOTO_SUFFIXES})\b""", re.IGNORECASE)
+_NAMES_IN_CELL = re.compile(rf"""[^\s,;|\['"][^,;|"]*?\.(?:{PHOTO_SUFFIXES})\b""", re.IGNORECASE)
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 _AFTER_ID = re.compile(r"[_\- (]|\.(?!\d)")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)

@@ -1,9 +1,18 @@
 """The usual way to fit a photo to a model: scale it, then take the middle. As data, so that no torch is needed."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from PIL import Image
+
+try:
+    import cykooz_resizer as simd
+except ImportError:  # it is installed only on x86-64 Linux
+    simd = None  # type: ignore[assignment]
+
+View = Callable[[Image.Image], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -26,3 +35,25 @@ class Framing:
         """Height x width x 3 bytes. Only the pixels that are kept are computed."""
         resampling = Image.Resampling.BICUBIC if self.bicubic else Image.Resampling.BILINEAR
         return np.asarray(image.resize((self.crop, self.crop), resampling, self.box(*image.size)))
+
+
+def viewed(image: Image.Image, views: Mapping[str, View]) -> dict[str, np.ndarray]:
+    """Each view of an RGB photo. A `Framing` takes a third of Pillow's time, for the same pixels to within rounding."""
+    pixels = simd and simd.ImageData(image.width, image.height, simd.PixelType.U8x3, image.tobytes())
+    return {
+        name: _framed(pixels, view) if pixels and isinstance(view, Framing) else view(image)
+        for name, view in views.items()
+    }
+
+
+def _framed(pixels: Any, framing: Framing) -> np.ndarray:
+    left, top, right, bottom = framing.box(pixels.width, pixels.height)
+    filter_ = simd.ResizeAlg.convolution(simd.FilterType.catmull_rom if framing.bicubic else simd.FilterType.bilinear)
+    # Across and then down, as Pillow does. The library's own order clips otherwise, and took CLIP's cosine to 0.9977.
+    for height, box in (
+        (pixels.height, simd.CropBox(left, 0, right - left, pixels.height)),
+        (framing.crop, simd.CropBox(0, top, framing.crop, bottom - top)),
+    ):
+        source, pixels = pixels, simd.ImageData(framing.crop, height, simd.PixelType.U8x3)
+        simd.Resizer().resize(source, pixels, simd.ResizeOptions(resize_alg=filter_, crop_box=box))
+    return np.frombuffer(pixels.get_buffer(), np.uint8).reshape(framing.crop, framing.crop, 3)

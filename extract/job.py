@@ -1,24 +1,22 @@
 """One whole extraction: find, embed, publish."""
 
-import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-
-import pandas as pd
 
 from extract.embedding import Embedding
 from extract.encoders.choice import choose_encoders
 from extract.engine import Engine, Hardware
 from extract.inventory import Inventory, folder_prefix, take_inventory
 from extract.parts import Parts
-from extract.publish import publish
+from extract.publish import Published, check_writable, publish
+from extract.ray_engine import RayEngine
 from extract.stopwatch import take_times
 from extract.summary import Summary, Tally
 from extract.update import Update, text_rows
 from shared.console import DEFAULT_STORE, Say, silent
-from shared.errors import InputError
 from shared.prompts import PROMPTS
-from shared.store import Kind, Store, among, frame, open_store, text_key
+from shared.store import UPLOADED, Kind, Store, among, frame, open_store, text_key
 from shared.texts import text_digest
 
 
@@ -34,16 +32,16 @@ def extract(
     precision: str = "auto",
     runtime: str = "auto",
     prune: bool = False,
+    ray: str | bool = False,
     say: Say = silent,
 ) -> Summary:
     """Bring the store up to date with a photo folder and listings tables, as `python -m extract` does."""
     path = Path(store)
     take_times()
-    nearest = next(folder for folder in path.resolve().parents if folder.exists())
-    if path.is_dir() or not os.access(nearest, os.W_OK) or not nearest.is_dir():
-        raise InputError(f"{path} is not a file that can be written. Name another with --store.")
-    with open_store(path, may_be_new=True) as current, Parts(path) as parts:
-        engine = Engine(choose_encoders(encoders, current), Hardware(device, precision, runtime, require_gpu), say)
+    check_writable(path)
+    with open_store(path, may_be_new=True) as current, Parts(path) as parts, ExitStack() as cluster:
+        choices, hardware = choose_encoders(encoders, current), Hardware(device, precision, runtime, require_gpu)
+        engine = RayEngine(choices, hardware, say, ray, cluster) if ray else Engine(choices, hardware, say)
         tables = [Path(table) for table in listings]
         inventory = take_inventory(Path(images) if images else None, tables, roles or {}, current, prune=prune, say=say)
         engine.check_demands()
@@ -53,6 +51,7 @@ def extract(
         embedding.texts(inventory.texts)
         prompts = {text_digest(text): text for text in PROMPTS if inventory.photos}
         embedding.texts(prompts, "prompts")
+        cluster.close()  # publishing needs no worker
         update.rows["prompts"] = frame("prompts", [(text, digest) for digest, text in prompts.items()])
         _record(update, inventory, embedding, current)
         return _summary(update, inventory, embedding, engine, path, publish(current, update, parts))
@@ -77,7 +76,7 @@ def _record(update: Update, inventory: Inventory, embedding: Embedding, store: S
     }
     prefixes = tuple(map(folder_prefix, inventory.sources.folders))
     stored = store.rows["photos"].path.tolist() + store.rows["skipped"].path.tolist()
-    scanned = {path for path in stored if path.startswith(prefixes) and not path.startswith(text_key(""))}
+    scanned = {path for path in stored if path.startswith(prefixes) and not path.startswith((text_key(""), UPLOADED))}
     if "" in prefixes:  # the store's own folder was scanned, which does not contain ../photos
         scanned = {
             path for path in scanned if not path.startswith("../") or path.startswith(tuple(filter(None, prefixes)))
@@ -94,7 +93,7 @@ def _summary(
     embedding: Embedding,
     engine: Engine,
     store: Path,
-    rows: dict[str, pd.DataFrame],
+    published: Published,
 ) -> Summary:
     def tally(kind: Kind, total: int, skipped: int) -> Tally | None:
         done = len(embedding.fresh[kind] - embedding.failures.keys())
@@ -102,13 +101,13 @@ def _summary(
             Tally(done, total - done - skipped, skipped, embedding.seconds[kind], engine.names(kind)) if total else None
         )
 
-    photos, skipped = update.rows["photos"], update.rows["skipped"]
+    rows, photos, skipped = published.rows, update.rows["photos"], update.rows["skipped"]
     skipped_texts = len(embedding.failures.keys() & inventory.texts.keys())
     joined = bool(len(rows["photos"]) and inventory.sources.tables)
     bare = inventory.ids[~among(inventory.ids, rows["photos"].listing_id)]
     return Summary(
         store=store,
-        device=f"{engine.device.kind} ({engine.device.name})" if engine.ways else None,
+        device=engine.where if engine.ways else None,
         ways=engine.ways,
         decoded_on_device=embedding.decoded_on_device,
         times=take_times(),
@@ -120,4 +119,5 @@ def _summary(
         departed=len(update.departed),
         pruned=update.prune,
         unavailable=engine.unavailable,
+        uploads_lacking=published.uploads_lacking,
     )

@@ -29,7 +29,8 @@ def part_key(kind: Kind, fingerprint: Fingerprint) -> str:
 class Parts:
     """One writer's parts, with those of writers that died. A living writer holds the lock on its folder."""
 
-    def __init__(self, store: Path) -> None:
+    def __init__(self, store: Path, *, adopt: bool = True) -> None:
+        self._adopt = adopt
         store = store.resolve()
         self._root = store.with_name(f"{store.name}.parts")
         self._own = self._root / uuid.uuid4().hex[:12]
@@ -42,7 +43,7 @@ class Parts:
         self.dims: dict[str, int] = {}
 
     def __enter__(self) -> "Parts":
-        for folder in sorted(lock.with_suffix("") for lock in self._root.glob("*.lock")):
+        for folder in sorted(lock.with_suffix("") for lock in self._root.glob("*.lock")) if self._adopt else ():
             with suppress(Timeout):
                 self._hold(folder)
                 for path in sorted(folder.glob("*.npy")):

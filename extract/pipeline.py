@@ -1,26 +1,23 @@
 """Decode and encode, as streams. Each photo is decoded once, whatever the number of encoders."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image
 
 from extract.device import Device
-from extract.framing import Framing
+from extract.framing import Framing, View, viewed
 from extract.runner import LEAST_COSINE, Runner, cosines
 from extract.stages import in_batches, in_threads
 from extract.stopwatch import timed
 from shared.decoding import UnreadablePhoto, decode
-from shared.threads import thread_budget
 
 if TYPE_CHECKING:
     from extract.encoders.towers import TextTower
 
 _SORTED_TEXTS = 8_192
-View = Callable[[Image.Image], np.ndarray]
 PhotoTask = tuple[str, bytes, Sequence[str]]
 """A photo's digest, its content, and the encoders that have yet to see it."""
 
@@ -32,6 +29,8 @@ class Encoded:
     size: int
     vectors: dict[str, tuple[list[str], np.ndarray]] = field(default_factory=dict)
     failures: dict[str, UnreadablePhoto] = field(default_factory=dict)
+    tokens: dict[str, int] = field(default_factory=dict)
+    """How many of each text the model read."""
 
     def add(self, encoder: str, digests: Sequence[str], vectors: np.ndarray) -> None:
         finite = ~np.isnan(vectors[:, 0])
@@ -68,10 +67,15 @@ class PhotoPipeline:
         self._checking = threading.Lock()
 
     def run(self, tasks: Iterable[PhotoTask], expected: int) -> Iterator[Encoded]:
-        device, threads = self._device, thread_budget()
+        device, threads = self._device, self._device.threads
         photos = in_threads(self._prepared, tasks, threads, ahead=4 * threads)
         batches = in_batches(photos, device.photos_per_batch(expected))
         yield from in_threads(self._encode, batches, device.lanes, ahead=2 * device.lanes)
+
+    def run_in_lane(self, tasks: Sequence[PhotoTask]) -> list[Encoded]:
+        """One batch, for a caller that keeps `device.lanes` threads of its own."""
+        threads = max(1, self._device.threads // self._device.lanes)
+        return [self._encode(list(in_threads(self._prepared, tasks, threads, ahead=len(tasks))))]
 
     def _prepared(self, task: PhotoTask) -> _Photo:
         digest, content, encoders = task
@@ -89,7 +93,7 @@ class PhotoPipeline:
         except UnreadablePhoto as problem:  # a new one, as its traceback would keep the bytes alive
             return _Photo(digest, (), problem=UnreadablePhoto(str(problem), retry=problem.retry))
         with timed("resize"):
-            return _Photo(digest, encoders, {name: self.encoders[name].view(image) for name in encoders})
+            return _Photo(digest, encoders, viewed(image, {name: self.encoders[name].view for name in encoders}))
 
     def _encode(self, batch: list[_Photo]) -> Encoded:
         waiting = [photo for photo in batch if photo.content]
@@ -98,15 +102,15 @@ class PhotoPipeline:
             batch, waiting = [self._viewed(p.digest, p.content, p.encoders) if p.content else p for p in batch], []
         encoded = Encoded(len(batch), failures={photo.digest: photo.problem for photo in batch if photo.problem})
         for name, encoder in self.encoders.items():
-            viewed = [photo for photo in batch if name in photo.views]
+            on_host = [photo for photo in batch if name in photo.views]
             rows = [at for at, photo in enumerate(waiting) if name in photo.encoders]
-            inputs: list[Any] = [np.stack([photo.views[name] for photo in viewed])] if viewed else []
+            inputs: list[Any] = [np.stack([photo.views[name] for photo in on_host])] if on_host else []
             if framed and rows:
                 inputs.append(framed[name] if len(rows) == len(waiting) else framed[name][rows])
             if inputs:
                 with timed(f"run {name} on photos"):
                     vectors = np.concatenate([encoder.runner(pixels) for pixels in inputs])
-                encoded.add(name, [photo.digest for photo in (*viewed, *(waiting[at] for at in rows))], vectors)
+                encoded.add(name, [photo.digest for photo in (*on_host, *(waiting[at] for at in rows))], vectors)
         return encoded
 
     def _framed_on_device(self, photos: list[_Photo]) -> Mapping[str, Any] | None:
@@ -136,6 +140,7 @@ class TextPipeline:
 
         self._name = name
         self._tower = tower
+        self._tokenising = threading.Lock()
         self._device = device
         self.runner = Runner(TorchRuntime(tower.network, device))
 
@@ -143,11 +148,15 @@ class TextPipeline:
         """Encode (digest, text) pairs."""
         yield from in_threads(self._encode, self.batches(texts), self._device.lanes, ahead=2 * self._device.lanes)
 
+    def run_in_lane(self, texts: Sequence[tuple[str, str]]) -> list[Encoded]:
+        """For a caller that keeps `device.lanes` threads of its own."""
+        return [self._encode(batch) for batch in self.batches(texts)]
+
     def batches(self, texts: Iterable[tuple[str, str]]) -> Iterator[dict[str, list[int]]]:
         """Texts of like length together, so that little of the work is padding."""
         budget = self._device.tokens_per_batch
         for window in in_batches(texts, _SORTED_TEXTS):
-            with timed("tokenise"):
+            with self._tokenising, timed("tokenise"):
                 tokens = [
                     row for part in in_batches(window, 256) for row in self._tower.tokenize([text for _, text in part])
                 ]
@@ -167,7 +176,7 @@ class TextPipeline:
         mask = np.arange(max(1, lengths.max())) < lengths[:, None]
         tokens = np.full(mask.shape, self._tower.padding_id)
         tokens[mask] = np.concatenate(list(batch.values()))
-        encoded = Encoded(len(batch))
+        encoded = Encoded(len(batch), tokens=dict(zip(batch, lengths.tolist(), strict=True)))
         with timed(f"run {self._name} on texts"):
             encoded.add(self._name, list(batch), self.runner(tokens, mask.astype(np.int64)))
         return encoded

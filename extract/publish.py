@@ -2,6 +2,7 @@
 
 import errno
 import glob
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -15,8 +16,10 @@ from filelock import FileLock
 
 from extract.hdf5_output import write_hdf5
 from extract.parts import Parts, part_key
+from extract.stages import in_batches
 from extract.stopwatch import timed
 from extract.update import Update
+from extract.uploads import Backlog
 from shared.atomic import replacing
 from shared.errors import InputError
 from shared.store import (
@@ -24,14 +27,17 @@ from shared.store import (
     FORMAT_VERSION,
     INTEGER_FIELDS,
     KINDS,
+    UPLOADED,
     Block,
     Fingerprint,
     Kind,
     Sources,
     Store,
+    among,
     open_store,
     sources_json,
 )
+from shared.upload_queue import UploadQueue
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,23 @@ class _Origins:
     """-1 where the old store lacks it."""
     in_parts: np.ndarray
 
+    @property
+    def unseen(self) -> np.ndarray:
+        return (self.old_rows < 0) & ~self.in_parts
+
+
+@dataclass(frozen=True)
+class Published:
+    rows: dict[str, pd.DataFrame]
+    uploads_lacking: dict[str, list[str]]
+    """By encoder, the listings whose uploaded photos it has not seen. Only uploading them again can mend that."""
+
+
+def check_writable(path: Path) -> None:
+    nearest = next(folder for folder in path.resolve().parents if folder.exists())
+    if path.is_dir() or not os.access(nearest, os.W_OK) or not nearest.is_dir():
+        raise InputError(f"{path} is not a file that can be written. Name another with --store.")
+
 
 def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerprint, *, prune: bool) -> bool:
     """Whether the store's vectors under this name are this encoder's. Only `prune` may replace others."""
@@ -52,28 +75,36 @@ def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerpr
     if block and block.fingerprint != fingerprint and not prune:
         raise InputError(
             f'{store.path} holds "{name}" vectors made with other weights or preprocessing, and the two cannot mix. '
-            "Use a new --store, or give the encoder another name with --encoders NAME=SOURCE, or pass --prune to "
-            "replace the old vectors."
+            "Use a new --store, or give the encoder another name with --encoders NAME=SOURCE, or run extract with "
+            "--prune to replace the old vectors."
         )
     return block is not None and block.fingerprint == fingerprint
 
 
 @timed("publish")
-def publish(opened: Store, update: Update, parts: Parts) -> dict[str, pd.DataFrame]:
-    """Merge a run's work into the store as it is now, and give its rows. An unchanged file is left alone.
+def publish(opened: Store, update: Update, parts: Parts) -> Published:
+    """Merge the service's waiting uploads, and then a run's work, into the store as it is now.
 
-    `opened` is the store as the run found it. It is closed if it has to be replaced.
+    `opened` is the store as the run found it. It is closed if it has to be replaced; an unchanged file is left alone.
     """
     parts.flush()
-    path, real = opened.path, opened.path.resolve()
+    path, real, queue = opened.path, opened.path.resolve(), UploadQueue(opened.path)
     with (
         FileLock(real.with_name(f"{real.name}.lock")),
         nullcontext(opened) if opened.is_current() else open_store(path, may_be_new=True) as store,
     ):
         for draft in real.parent.glob(f"{glob.escape(real.name)}.????????.tmp"):
             draft.unlink()
-        rows, sources = update.merged_rows(store), update.merged_sources(store)
-        origins = [origin for kind in KINDS for origin in _origins(store, kind, rows[kind].digest, update, parts)]
+        backlog = Backlog.read(queue, parts)
+        if store is not opened:
+            _keep_reused_vectors(opened, store, update, parts)
+        parts.flush()
+        rows, sources = update.merged_rows(backlog.applied_to(store.rows)), update.merged_sources(store)
+        origins = [
+            origin
+            for kind in KINDS
+            for origin in _origins(store, kind, rows[kind].digest, _blocks(store, kind, backlog, update, parts), parts)
+        ]
         unchanged = path.exists() and sources == store.sources and all(rows[g].equals(store.rows[g]) for g in rows)
         if not unchanged or any(o.in_parts.any() or o.block != store.blocks[o.kind].get(o.name) for o in origins):
             _check_space(real, rows, origins)
@@ -81,17 +112,38 @@ def publish(opened: Store, update: Update, parts: Parts) -> dict[str, pd.DataFra
                 write_hdf5(draft, lambda file: _write(file, rows, sources, origins, store, parts))
                 for each in (store, opened):  # Windows cannot replace an open file
                     each.close()
+        if backlog.last:
+            queue.forget(backlog.last)
     parts.discard(unused_too=update.prune)
-    return rows
+    uploaded = rows["photos"].path.str.startswith(UPLOADED).to_numpy()
+    lacking = {o.name: rows["photos"].listing_id[uploaded & o.unseen].unique() for o in origins if o.kind == "photos"}
+    return Published(rows, {name: ids.tolist() for name, ids in lacking.items() if len(ids)})
 
 
-def _origins(store: Store, kind: Kind, digests: pd.Series, update: Update, parts: Parts) -> list[_Origins]:
-    blocks = dict(store.blocks[kind])
+def _keep_reused_vectors(opened: Store, store: Store, update: Update, parts: Parts) -> None:
+    """The run did not embed what the store had when it began. Another writer may have removed some of that since."""
+    for (kind, name), (fingerprint, _) in update.encoders.items():
+        if name in opened.blocks[kind] and opened.blocks[kind][name].fingerprint == fingerprint:
+            digests = opened.rows[kind].digest
+            lost = among(digests, update.rows[kind].digest) & ~among(digests, store.rows[kind].digest)
+            for rows in in_batches(np.flatnonzero(lost & opened.embedded(kind, name)), CHUNK_ROWS):
+                vectors = opened.vectors(kind, name, np.array(rows))
+                parts.add(part_key(kind, fingerprint), digests[rows].tolist(), vectors)
+
+
+def _blocks(store: Store, kind: Kind, backlog: Backlog, update: Update, parts: Parts) -> dict[str, Block]:
+    """The new store's encoders. An upload may add one, and never replaces one."""
+    blocks = {name: block for (its_kind, name), block in backlog.blocks.items() if its_kind == kind}
+    blocks |= store.blocks[kind]
     for (its_kind, name), (fingerprint, source) in update.encoders.items():
         if its_kind == kind:
             same = check_fingerprint(store, kind, name, fingerprint, prune=update.prune)
             if dim := blocks[name].dim if same else parts.dims.get(part_key(kind, fingerprint)):
                 blocks[name] = Block(fingerprint, source, dim)
+    return blocks
+
+
+def _origins(store: Store, kind: Kind, digests: pd.Series, blocks: dict[str, Block], parts: Parts) -> list[_Origins]:
     codes, distinct = pd.factorize(pd.concat([store.rows[kind].digest, digests]))
     old_codes, new_codes = np.split(codes, [len(store.rows[kind])])
     listed = digests.tolist()
@@ -141,7 +193,7 @@ def _write(
     for origin in origins:
         size, key = len(origin.old_rows), part_key(origin.kind, origin.block.fingerprint)
         data = file.create_dataset(f"{origin.kind}/{origin.name}", (size, origin.block.dim), np.float16)
-        unseen = int(((origin.old_rows < 0) & ~origin.in_parts).sum())
+        unseen = int(origin.unseen.sum())
         data.attrs.update(asdict(origin.block.fingerprint), source=origin.block.source, unseen_rows=unseen)
         for start in range(0, size, CHUNK_ROWS):
             chunk = slice(start, start + CHUNK_ROWS)

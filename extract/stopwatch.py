@@ -15,8 +15,13 @@ def timed(stage: str) -> Iterator[None]:
     try:
         yield
     finally:
-        with _lock:
-            _seconds[stage] = _seconds.get(stage, 0.0) + time.perf_counter() - start
+        add_times({stage: time.perf_counter() - start})
+
+
+def add_times(times: dict[str, float]) -> None:
+    with _lock:
+        for stage, seconds in times.items():
+            _seconds[stage] = _seconds.get(stage, 0.0) + seconds
 
 
 def take_times() -> dict[str, float]:

@@ -43,6 +43,7 @@ class Summary:
     departed: int
     pruned: bool
     unavailable: dict[str, str] = field(default_factory=dict)
+    uploads_lacking: dict[str, list[str]] = field(default_factory=dict)
 
     def lines(self) -> list[str]:
         departed = f"{count(self.departed, 'photo')} no longer in the folder"
@@ -56,6 +57,10 @@ class Summary:
             "missing": self.unavailable and f"{', '.join(self.unavailable)}, for want of weights",
             "no listing": _counted(self.photos_without_listing, "photo"),
             "no photo": _counted(self.listings_without_photo, "listing"),
+            "uploads": "; ".join(
+                f"{name} has not seen the photos of {_counted(ids, 'listing')}. Upload them again"
+                for name, ids in self.uploads_lacking.items()
+            ),
             "removed" if self.pruned else "kept": self.departed
             and departed + ("" if self.pruned else "; --prune removes them"),
         }

@@ -1,5 +1,6 @@
 """What one run learned, and how it joins whatever the store holds when the run ends."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -19,18 +20,22 @@ class Update:
     departed_texts: set[str] = field(default_factory=set)
     departed_tables: set[str] = field(default_factory=set)
 
-    def merged_rows(self, store: Store) -> dict[str, pd.DataFrame]:
-        old, new = store.rows, self.rows
+    def merged_rows(self, old: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+        new = self.rows
+        left = pd.Series(list(self.departed_texts if self.prune else ()), dtype="str")
+        uploaded = text_rows(old["uploads"])
+        in_table = (old["uploads"].in_table == 1) & ~among(uploaded, left) | among(uploaded, text_rows(new["texts"]))
         gone = pd.Series(list(self.departed if self.prune else ()), dtype="str")
         examined = pd.concat([new["photos"].path, new["skipped"].path, gone])
         # A file that could not be opened this time keeps the vectors that it had.
         unopened = new["skipped"].path[new["skipped"]["size"] < 0]
         kept = {
             "photos": old["photos"][~among(old["photos"].path, examined) | among(old["photos"].path, unopened)],
-            "texts": old["texts"][~text_rows(old["texts"]).isin(self.departed_texts if self.prune else ())],
+            "texts": old["texts"][~among(text_rows(old["texts"]), left[~among(left, uploaded)])],
             "skipped": old["skipped"][~among(old["skipped"].path, examined)],
             "prompts": old["prompts"],
             "listings": old["listings"],
+            "uploads": old["uploads"].assign(in_table=in_table.astype("int64")),
         }
         merged = {group: pd.concat([kept[group], new[group]]).drop_duplicates() for group in FIELDS}
         merged["photos"] = merged["photos"].sort_values(["path", "listing_id"])

@@ -8,9 +8,7 @@ If DeBERTa's weights cannot be had, its architecture is timed with RANDOM weight
 """
 
 import argparse
-import hashlib
 import os
-import shutil
 import tempfile
 import time
 import warnings
@@ -19,15 +17,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from PIL import Image
 
 from extract.encoders.checkpoint import Unavailable
-from extract.encoders.choice import DEFAULTS, Choice
 from extract.runtimes.with_torch import cpu_has_bfloat16
 from scripts import random_checkpoints, stock
-from scripts.compare import agreement, run_extract
+from scripts.compare import agreement, distinct_photos, distinct_titles, real_checkpoint, run_extract, titles_table
+from scripts.measure import seconds
 from shared.console import aligned
 from shared.texts import prepared_text, text_digest
 
@@ -35,20 +32,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 _GFLOP_A_PHOTO = 26
 
 
-def _real(name: str) -> Path:
-    return Choice(name, DEFAULTS[name][0], True).fetch().folder
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def _ceiling(dtype: torch.dtype) -> float:
     """Photos a second, if all their arithmetic ran as fast as a large matrix product."""
     matrix = torch.randn(2048, 2048).to(dtype)
-    return 2 * 2048**3 / min(_seconds(lambda: matrix @ matrix) for _ in range(8)) / 1e9 / _GFLOP_A_PHOTO
+    return 2 * 2048**3 / min(seconds(lambda: matrix @ matrix) for _ in range(8)) / 1e9 / _GFLOP_A_PHOTO
 
 
 def _onnx_seconds(checkpoint: Path, files: list[Path], scratch: Path) -> float:
@@ -60,13 +47,13 @@ def _onnx_seconds(checkpoint: Path, files: list[Path], scratch: Path) -> float:
         names = {"input_names": ["pixels"], "dynamic_axes": {"pixels": {0: "photos"}}}
         torch.onnx.export(model, (torch.zeros(8, 3, 224, 224),), scratch / "model.onnx", dynamo=False, **names)
     session = onnxruntime.InferenceSession(scratch / "model.onnx")
-    return _seconds(
+    return seconds(
         lambda: [session.run(None, {"pixels": batch.numpy()}) for batch in stock.loader(files, transform, 8, 2)]
     )
 
 
 def photos(folder: Path, scratch: Path) -> None:
-    checkpoints = {name: _real(name) for name in ("resnet50", "convnext", "clip")}
+    checkpoints = {name: real_checkpoint(name) for name in ("resnet50", "convnext", "clip")}
     variants = {"Homeworth": [], "  --runtime torch": ["--runtime", "torch"]}
     variants |= {"  --precision fp32": ["--precision", "fp32"]} if cpu_has_bfloat16() else {}
     runs = {
@@ -76,7 +63,7 @@ def photos(folder: Path, scratch: Path) -> None:
     files = [folder / key for key in runs["Homeworth"].keys]
     exact = {name: stock.photo_vectors(checkpoint, files, workers=2) for name, checkpoint in checkpoints.items()}
     peers = {
-        "stock": len(files) / sum(seconds for _, seconds in exact.values()),
+        "stock": len(files) / sum(taken for _, taken in exact.values()),
         "ONNX": len(files) / sum(_onnx_seconds(checkpoint, files, scratch) for checkpoint in checkpoints.values()),
         "ceiling": _ceiling(torch.bfloat16 if cpu_has_bfloat16() else torch.float32),
     }
@@ -93,12 +80,6 @@ def photos(folder: Path, scratch: Path) -> None:
             ]
         )
     print(aligned(rows + [[peer, f"{rate:.2f}", *[""] * 5] for peer, rate in peers.items()]), end="\n\n", flush=True)
-
-
-def _distinct(folder: Path, into: Path) -> list[Path]:
-    into.mkdir(parents=True)
-    by_content = {hashlib.sha256(path.read_bytes()).digest(): path for path in sorted(folder.iterdir())}
-    return [Path(shutil.copy(path, into)) for path in by_content.values()]
 
 
 def _mosaics(files: list[Path], into: Path) -> Path:
@@ -140,22 +121,23 @@ def _text_peer(name: str, folder: Path) -> tuple[str, Callable[[list[str]], Any]
 
 @torch.no_grad()
 def texts(table: Path, scratch: Path) -> None:
-    titles = list(dict.fromkeys(filter(None, map(prepared_text, pd.read_csv(table, usecols=["title"]).title.dropna()))))
+    titles = distinct_titles(table)
     try:
-        deberta = ("deberta", _real("deberta"))
+        deberta = ("deberta", real_checkpoint("deberta"))
     except Unavailable:
         deberta = ("deberta (RANDOM weights)", random_checkpoints.deberta_checkpoint(scratch / "deberta", small=False))
     # Every other text is a description, made of up to eight titles.
     mixed = [" ".join(titles[8 * at : 8 * at + 1 + at % 2 * (at // 2 % 8)]) for at in range(128)]
     rows = [["texts a second", "Homeworth", "peer", "", "times", "least cosine"]]
     for (label, folder), sample, timed in (
-        (("minilm", _real("minilm")), titles[:4_000], 4_000),
-        (("clip", _real("clip")), titles[:1_500], 192),
+        (("minilm", real_checkpoint("minilm")), titles[:4_000], 4_000),
+        (("clip", real_checkpoint("clip")), titles[:1_500], 192),
         (deberta, mixed, 128),
     ):
         name, sample = label.split()[0], list(map(prepared_text, sample))
-        pd.DataFrame({"id": range(len(sample)), "title": sample}).to_csv(scratch / "texts.csv", index=False)
-        run = run_extract("texts", {name: folder}, "--listings", scratch / "texts.csv", "--device", "cpu")
+        run = run_extract(
+            "texts", {name: folder}, "--listings", titles_table(sample, scratch / "texts.csv"), "--device", "cpu"
+        )
         peer, encode = _text_peer(name, folder)
         start, exact = time.perf_counter(), encode(sample[:timed])
         rate = timed / (time.perf_counter() - start)
@@ -174,7 +156,7 @@ def main() -> None:
     print(f"{torch.cpu.get_capabilities()['cpu_name']}, {'with' if cpu_has_bfloat16() else 'WITHOUT'} bfloat16")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        files = _distinct(options.photos, scratch / "small" / "images")
+        files = distinct_photos(options.photos, scratch / "small" / "images")
         if "photos" in options.only:
             photos(files[0].parent, scratch)
         if "large" in options.only:

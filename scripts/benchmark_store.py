@@ -23,7 +23,7 @@ from shared.console import aligned
 from shared.prompts import PROMPTS
 from shared.texts import text_digest
 
-_DIMS = {"resnet50": 2048, "convnext": 768, "clip": 512}
+PHOTO_DIMS = {"resnet50": 2048, "convnext": 768, "clip": 512}
 _READ = "from shared.store import read_vectors; read_vectors('embeddings.h5', 'clip')"
 _JOIN = """
 from pathlib import Path
@@ -38,7 +38,7 @@ with open_store(Path("embeddings.h5")) as store:
 def _generate(folder: Path, photos: int) -> None:
     town_listings(photos // 4)[0].drop(columns="title").to_csv(folder / "listings.csv", index=False)
     (folder / "images").mkdir()
-    checkpoints = {name: Choice(name, DEFAULTS[name][0], True).fetch() for name in _DIMS}
+    checkpoints = {name: Choice(name, DEFAULTS[name][0], True).fetch() for name in PHOTO_DIMS}
     vectors = np.random.default_rng(0).normal(size=(4_096, 2048)).astype(np.float16)
     with Parts(folder / "embeddings.h5") as parts:
         parts.add(
@@ -50,7 +50,7 @@ def _generate(folder: Path, photos: int) -> None:
             for name in names:
                 (folder / "images" / name).write_text(name)
             digests = [hashlib.sha256(name.encode()).hexdigest() for name in names]
-            for name, dim in _DIMS.items():
+            for name, dim in PHOTO_DIMS.items():
                 parts.add(
                     part_key("photos", checkpoints[name].fingerprint("photos")), digests, vectors[: len(names), :dim]
                 )

@@ -1,6 +1,8 @@
-"""Runs the real `python -m extract`, and compares its vectors with the libraries' own."""
+"""Runs the real `python -m extract` on distinct inputs, and compares its vectors with the libraries' own."""
 
+import hashlib
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,9 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from extract.encoders.choice import DEFAULTS, Choice
 from extract.runner import cosines
 from shared.store import Kind, open_store
+from shared.texts import prepared_text
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,25 @@ class Extraction:
     keys: list[str]
     """Each row's file name or text digest."""
     vectors: dict[str, np.ndarray]
+
+
+def real_checkpoint(name: str) -> Path:
+    return Choice(name, DEFAULTS[name][0], True).fetch().folder
+
+
+def distinct_photos(folder: Path, into: Path) -> list[Path]:
+    into.mkdir(parents=True)
+    by_content = {hashlib.sha256(path.read_bytes()).digest(): path for path in sorted(folder.iterdir())}
+    return [Path(shutil.copy(path, into)) for path in by_content.values()]
+
+
+def distinct_titles(table: Path) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(prepared_text, pd.read_csv(table, usecols=["title"]).title.dropna()))))
+
+
+def titles_table(titles: list[str], path: Path) -> Path:
+    pd.DataFrame({"id": range(len(titles)), "title": titles}).to_csv(path, index=False)
+    return path
 
 
 def run_extract(kind: Kind, checkpoints: dict[str, Path], *arguments: object) -> Extraction:

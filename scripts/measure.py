@@ -1,10 +1,11 @@
-"""Wall time and peak memory of a whole command, start-up included."""
+"""Wall time and peak memory of a whole command, start-up included, and the time of a call."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,12 @@ from pathlib import Path
 class Cost:
     seconds: float
     gigabytes: float
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def measure(*arguments: object, folder: Path | None = None) -> Cost:

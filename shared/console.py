@@ -47,6 +47,11 @@ def add_listings_option(parser: argparse.ArgumentParser, purpose: str, *, requir
     )
 
 
+def add_ray_option(parser: argparse.ArgumentParser, work: str) -> None:
+    purpose = f"spread {work} over this machine, or over the Ray cluster at HOST:PORT"
+    parser.add_argument("--ray", nargs="?", const=True, default=False, metavar="ADDRESS", help=purpose)
+
+
 def add_spelling_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--decimal", choices=["point", "comma"], help="settles a number such as 1.234")
     parser.add_argument("--date-order", choices=["day-first", "month-first"], help="settles a date such as 01/02/2024")

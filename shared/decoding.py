@@ -57,16 +57,15 @@ def read_photo(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UnreadablePhoto(f"the file is over the limit of {MAX_BYTES >> 20} MiB")
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise UnreadablePhoto(error.strerror or "could not be read", retry=True) from error
-    if content[8:12] in _HEIC_BRANDS and "HEIF" not in _formats():
-        raise UnreadablePhoto('HEIC needs the extra "heic": run pip install pillow-heif', retry=True)
-    return content
 
 
 def decode(content: bytes, side: int) -> Image.Image:
     """The photo in RGB, perhaps shrunk, for encoders that need at least `side` pixels each way."""
+    if content[8:12] in _HEIC_BRANDS and "HEIF" not in _formats():
+        raise UnreadablePhoto('HEIC needs the extra "heic": run pip install pillow-heif', retry=True)
     try:
         image = Image.open(io.BytesIO(content), formats=_formats())
         if image.width * image.height > MAX_PIXELS:

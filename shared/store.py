@@ -24,8 +24,11 @@ FIELDS = {
     "prompts": ["text", "digest"],
     "skipped": ["path", "reason", "size", "mtime_ns"],
     "listings": ["id"],
+    "uploads": ["listing_id", "column", "digest", "in_table"],
 }
-INTEGER_FIELDS = {"size", "mtime_ns"}
+INTEGER_FIELDS = {"size", "mtime_ns", "in_table"}
+UPLOADED = "upload:"
+"""What the path of a photo that came through the service starts with."""
 CHUNK_ROWS = 4_096
 
 
@@ -89,7 +92,7 @@ class Store:
         self._file = file
         self._status = os.fstat(file.id.get_vfd_handle()) if file and os.name != "nt" else None
         self.rows = {group: self._read_rows(group) for group in FIELDS}
-        self.blocks = {kind: self._read_blocks(kind) for kind in KINDS}
+        self.blocks = {kind: _read_blocks(file, kind) for kind in KINDS}
         saved = json.loads(file.attrs.get("sources", "{}")) if file else {}
         saved["columns"] = {name: Column(**column) for name, column in saved.get("columns", {}).items()}
         self.sources = Sources(**saved)
@@ -111,16 +114,6 @@ class Store:
         columns = {name: saved[name].asstr()[:] for name in FIELDS[group] if name not in INTEGER_FIELDS}
         numbers = {name: saved[name][:] if name in saved else -1 for name in FIELDS[group] if name in INTEGER_FIELDS}
         return frame(group, columns | numbers)
-
-    def _read_blocks(self, kind: Kind) -> dict[str, Block]:
-        blocks = {}
-        for name, data in self._file.get(kind, {}).items() if self._file else ():
-            if name not in FIELDS[kind]:
-                if len(data) != len(self.rows[kind]):
-                    raise ValueError(f"/{kind}/{name} has {len(data)} rows, not {len(self.rows[kind])}")
-                parts = (str(data.attrs.get(part, "")) for part in ("weights", "preprocessing", "pooling"))
-                blocks[name] = Block(Fingerprint(*parts), str(data.attrs.get("source", name)), data.shape[1])
-        return blocks
 
     def vectors(self, kind: Kind, encoder: str, rows: np.ndarray) -> np.ndarray:
         """The float16 vectors of these rows, in the order asked, read a bounded slice at a time."""
@@ -150,6 +143,17 @@ class Store:
             return ~np.isnan(data[:, 0])
 
 
+def _read_blocks(file: h5py.File | None, kind: Kind) -> dict[str, Block]:
+    blocks, group = {}, file.get(kind, {}) if file else {}
+    for name, data in group.items():
+        if name not in FIELDS[kind]:
+            if len(data) != len(group["digest"]):
+                raise ValueError(f"/{kind}/{name} has {len(data)} rows, not {len(group['digest'])}")
+            parts = (str(data.attrs.get(part, "")) for part in ("weights", "preprocessing", "pooling"))
+            blocks[name] = Block(Fingerprint(*parts), str(data.attrs.get("source", name)), data.shape[1])
+    return blocks
+
+
 def sources_json(sources: Sources) -> str:
     return json.dumps(asdict(sources), ensure_ascii=False)
 
@@ -166,23 +170,44 @@ def _damage_named(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_store(path: Path, *, may_be_new: bool = False) -> Iterator[Store]:
+def _opened(path: Path) -> Iterator[h5py.File | None]:
+    """None if there is no such file yet."""
     if not path.exists():
-        if not may_be_new:
-            raise InputError(f"{path} does not exist. Make it with `python -m extract`, or name another with --store.")
-        yield Store(path, None)
+        yield None
         return
     with _damage_named(path):
         file = h5py.File(path, "r", locking=False)  # nothing writes in place, and some network drives cannot lock
     with file:
         with _damage_named(path):
             version = int(file.attrs["format_version"])
-            if version > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has store format {version}; this Homeworth reads up to {FORMAT_VERSION}. Upgrade it."
-                )
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has store format {version}; this Homeworth reads up to {FORMAT_VERSION}. Upgrade it."
+            )
+        yield file
+
+
+@contextmanager
+def open_store(path: Path, *, may_be_new: bool = False) -> Iterator[Store]:
+    with _opened(path) as file:
+        if not file and not may_be_new:
+            raise InputError(f"{path} does not exist. Make it with `python -m extract`, or name another with --store.")
+        with _damage_named(path):
             store = Store(path, file)
         yield store
+
+
+def stored_blocks(path: Path) -> dict[Kind, dict[str, Block]]:
+    """`Store.blocks`, without the time that it takes to read the rows."""
+    with _opened(path) as file, _damage_named(path):
+        return {kind: _read_blocks(file, kind) for kind in KINDS}
+
+
+def has_listing(path: Path, listing: str) -> bool:
+    with _opened(path) as file, _damage_named(path):
+        return file is not None and any(
+            name in file and listing.encode() in file[name][:] for name in ("listings/id", "photos/listing_id")
+        )
 
 
 def read_vectors(path: Path | str, encoder: str, kind: Kind = "photos") -> pd.DataFrame:

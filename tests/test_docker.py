@@ -4,6 +4,7 @@ import pytest
 
 from docker.requirements import requirements
 from extract.command import _parser as extract_parser
+from extract.serve.command import _parser as serve_parser
 from scripts.docker_check import DOCKER, compose_command, compose_services
 from shared.console import asked_roles
 from train.command import _parser as train_parser
@@ -43,3 +44,16 @@ def test_variables_reach_the_commands():
     options = train_parser().parse_args(train["command"])
     assert (options.config, asked_roles(options)) == ("triad", {"Zip Code": "category", "Sale Price (EUR)": "target"})
     assert train["volumes"][0]["source"] == "/srv/my homes"
+
+
+@needs_compose
+def test_the_service_runs_only_when_asked_for_with_its_port_on_loopback():
+    assert "serve" not in compose_services("compose.yaml")
+    variables = {"COMPOSE_PROFILES": "serve", "HOMEWORTH_TOKEN": "secret", "HOMEWORTH_PORT": "9000"}
+    serve = compose_services("compose.yaml", "compose.cpu.yaml", **variables)["serve"]
+    (port,) = serve["ports"]
+    assert (port["host_ip"], port["published"]) == ("127.0.0.1", "9000")
+    assert port["target"] == serve_parser().parse_args(serve["command"]).port
+    assert serve["environment"]["HOMEWORTH_TOKEN"] == "secret"
+    assert "/health" in serve["healthcheck"]["test"][-1]
+    assert "deploy" not in serve

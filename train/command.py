@@ -7,6 +7,7 @@ from pathlib import Path
 from shared.console import (
     DEFAULT_STORE,
     add_listings_option,
+    add_ray_option,
     add_role_options,
     add_spelling_options,
     asked_roles,
@@ -34,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
         help="a YAML file, or a preset: fast, best, ames-stack, multimodal-pruned, triad",
     )
     option("--device", choices=["auto", "cuda", "cpu"], help="auto uses a GPU only on large data")
+    add_ray_option(parser, "the folds' fits")
     option("--as-of", metavar="DATE", help="value the rows in predictions.csv at this date, such as 2025-01-31")
     option("--ablate", action="store_true", help="also print what each feature group, encoder and learner adds")
     option("--out", type=Path, default=Path("model"), help="the model folder (default: %(default)s)")
@@ -59,6 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             date_order=options.date_order,
             as_of=options.as_of,
             ablate=options.ablate,
+            ray=options.ray,
             out=options.out,
             say=say,
         )

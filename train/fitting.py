@@ -1,5 +1,7 @@
 """From a dataset to a validated model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -23,28 +25,35 @@ from train.metrics import scores
 from train.model import Model, Stack, Valuer
 from train.outcome import Outcome, Scores
 from train.pipeline import Pipeline
+from train.ray_workers import on_ray
 from train.validation import Validation
-from train.workers import side_by_side, start_workers
+from train.workers import Workers, side_by_side, start_workers
 
 _EXPLAINED_HOMES = 60
 
 
 def fit_model(
-    data: Dataset, validation: Validation, config: Config, store: Store | None, *, ablate: bool, say: Say
+    data: Dataset,
+    validation: Validation,
+    config: Config,
+    store: Store | None,
+    *,
+    ablate: bool,
+    ray: str | bool,
+    say: Say,
 ) -> Outcome:
-    homes, y, scored, pipeline = validation.homes, validation.y, validation.scored, Pipeline.of(config)
+    homes, y, scored = validation.homes, validation.y, validation.scored
     runs, shown = len(validation.folds.names) + 1, say is not silent
-    with start_workers(
-        fits=runs * config.seeds * 2, rows=len(y), gpu=_wants_gpu(config, len(y), say), say=say
-    ) as workers:
+    with _workers(config, runs, len(y), ray, say) as workers:
         with progress("fitting", runs, "fit", shown=shown) as bar:
 
-            def fit_on_all_rows() -> None:
-                pipeline.fit(homes, y, workers)
+            def fit_on_all_rows() -> Pipeline:
+                fitted = workers.anywhere(partial(Pipeline.of(config).fit, homes, y))
                 bar.update()
+                return fitted
 
             parts: list[Any] = [fit_on_all_rows, partial(validation.learners, config, workers, bar.update)]
-            learners = side_by_side(lambda part: part(), parts)[1]
+            pipeline, learners = side_by_side(lambda part: part(), parts)
         combined = validation.combined(config, learners)
         combiner_name, combiner = validation.combiner(config, learners, scored)
         contributions = ablation(validation, config, pipeline, learners, workers, shown=shown) if ablate else []
@@ -95,12 +104,18 @@ def fit_model(
     )
 
 
-def _wants_gpu(config: Config, rows: int, say: Say) -> bool:
-    if config.device == "cpu" or (config.device == "auto" and rows < config.gpu_rows):
-        return False
-    if (problem := gpu_problem()) and config.device == "cuda":
-        say(f"Running on the CPU, as there is no usable GPU: {problem}.")
-    return not problem
+@contextmanager
+def _workers(config: Config, pipelines: int, rows: int, ray: str | bool, say: Say) -> Iterator[Workers]:
+    fits, gpu = config.seeds * 2, config.device == "cuda" or (config.device == "auto" and rows >= config.gpu_rows)
+    if gpu and not ray and (problem := gpu_problem()):
+        gpu = False
+        if config.device == "cuda":
+            say(f"Running on the CPU, as there is no usable GPU: {problem}.")
+    with (
+        on_ray(ray, pipelines=pipelines, fits=fits, rows=rows, gpu=gpu, say=say) if ray else nullcontext() as elsewhere,
+        start_workers(fits=pipelines * fits, rows=rows, gpu=gpu, say=say, elsewhere=elsewhere) as workers,
+    ):
+        yield workers
 
 
 def _scores(config: Config, actual: np.ndarray, learners: np.ndarray, final: np.ndarray) -> Scores:

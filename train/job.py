@@ -16,6 +16,7 @@ from train.config import Config
 from train.config_files import ConfigLayers, config_yaml
 from train.csv_output import write_csv
 from train.data.dataset import Dataset, load_dataset
+from train.data.vectors import note_unpublished
 from train.features.domain import sale_time_columns
 from train.fitting import fit_model
 from train.folds import make_folds, read_folds
@@ -43,6 +44,7 @@ def train(
     date_order: DateOrder | None = None,
     as_of: str | None = None,
     ablate: bool = False,
+    ray: str | bool = False,
     out: Path | str | None = "model",
     say: Say = silent,
 ) -> Outcome:
@@ -59,6 +61,8 @@ def train(
         check_destination(Path(out))
     tables, store_path = table_sources(listings), Path(store or DEFAULT_STORE)
     wanted = (store or store_path.exists()) and (use_store or not tables)
+    if wanted and use_store:
+        note_unpublished(store_path, say)
     with open_store(store_path) if wanted else nullcontext() as opened:
         held_out = Path(holdout) if holdout else None
         data = load_dataset(tables, held_out, opened, layers.for_rows(0), say, use_vectors=use_store)
@@ -71,7 +75,7 @@ def train(
     say(f"Learning {data.target} on the {settings.target.scale} scale from {len(y):,} rows.")
     say(f"Validation: {split.description}.")
 
-    outcome = fit_model(data, Validation(sales.homes, y, split), settings, opened, ablate=ablate, say=say)
+    outcome = fit_model(data, Validation(sales.homes, y, split), settings, opened, ablate=ablate, ray=ray, say=say)
     if out:
         save(outcome, Path(out))
     return outcome

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,13 +40,15 @@ class Validation:
         predictions = np.full((len(self.y), len(config.learners)), np.nan)
 
         def validate(split: tuple[np.ndarray, np.ndarray]) -> None:
-            learned, scored = split
-            pipeline = Pipeline.of(config).fit(self.homes.take(learned), self.y[learned], workers)
-            predictions[scored] = workers.run(lambda: pipeline.predict(self.homes.take(scored)))
+            predictions[split[1]] = workers.anywhere(partial(self._out_of_sample, config, *split))
             fold_done()
 
         side_by_side(validate, self.folds.splits())
         return predictions
+
+    def _out_of_sample(self, config: Config, learned: np.ndarray, scored: np.ndarray, workers: Workers) -> np.ndarray:
+        pipeline = Pipeline.of(config).fit(self.homes.take(learned), self.y[learned], workers)
+        return workers.run(lambda: pipeline.predict(self.homes.take(scored)))
 
     def combiner(self, config: Config, predictions: np.ndarray, rows: np.ndarray) -> tuple[str, Combiner]:
         folds = self.folds.of_row[rows]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from shared.console import Say, silent
 from shared.errors import first_line
@@ -13,6 +13,8 @@ from shared.threads import thread_budget
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Elsewhere = Callable[[Callable[["Workers"], Any]], Any]
+"""Runs a piece of work on another machine, with that machine's workers."""
 _ROWS_A_THREAD = 10_000
 
 
@@ -23,6 +25,7 @@ class Workers:
     """For each fit."""
     gpu: bool = False
     say: Say = silent
+    elsewhere: Elsewhere | None = None
     _gpu_turn: threading.Lock = field(default_factory=threading.Lock)
     _failed_on_gpu: set[str] = field(default_factory=set)
 
@@ -32,6 +35,10 @@ class Workers:
 
     def run(self, work: Callable[[], Result]) -> Result:
         return self.pool.submit(work).result()
+
+    def anywhere(self, work: Callable[["Workers"], Result]) -> Result:
+        """For a whole pipeline's work, which may go to a cluster. Only what it returns comes back."""
+        return self.elsewhere(work) if self.elsewhere else work(self)
 
     def on_best_device(self, library: str, fit: Callable[[bool], Result]) -> tuple[Result, str]:
         """Call `fit(True)` for the GPU and, if that fails, `fit(False)`. Gives the device really used."""
@@ -59,7 +66,9 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
 
 
 @contextmanager
-def start_workers(*, fits: int = 1, rows: int = 0, gpu: bool = False, say: Say = silent) -> Iterator[Workers]:
+def start_workers(
+    *, fits: int = 1, rows: int = 0, gpu: bool = False, say: Say = silent, elsewhere: Elsewhere | None = None
+) -> Iterator[Workers]:
     """One thread a fit wastes the least. Cores that would otherwise idle are shared out, on large data."""
     from threadpoolctl import threadpool_limits
 
@@ -67,7 +76,7 @@ def start_workers(*, fits: int = 1, rows: int = 0, gpu: bool = False, say: Say =
     pool = ThreadPoolExecutor(thread_budget() // threads)
     try:
         with threadpool_limits(threads, user_api="blas"):
-            yield Workers(pool, threads, gpu, say)
+            yield Workers(pool, threads, gpu, say, elsewhere)
     finally:
         pool.shutdown(cancel_futures=True)
 

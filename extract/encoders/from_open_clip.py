@@ -9,6 +9,7 @@ from extract.encoders.checkpoint import Checkpoint
 from extract.encoders.towers import Network, TextTower, Towers, tower_from_transform
 
 _REMEMBERED_WORDS = 50_000
+_LONGEST_TOKEN = 40  # in characters. The tokenizer is slow, and would read all of a text to keep only its start
 
 
 class _FirstTokenOnly(torch.nn.Module):
@@ -37,7 +38,7 @@ def load(checkpoint: Checkpoint) -> Towers:
     def tokenize(texts: list[str]) -> list[list[int]]:
         if len(getattr(tokenizer, "cache", ())) > _REMEMBERED_WORDS:  # it would keep every word that it ever saw
             tokenizer.cache = dict(special_words)
-        rows = tokenizer(texts).tolist()
+        rows = tokenizer([text[: _LONGEST_TOKEN * model.context_length] for text in texts]).tolist()
         return [row[: row.index(max(row)) + 1] for row in rows] if causal else list(rows)
 
     return Towers(photos, TextTower(Network(model, _encode_unpadded if causal else _encode), tokenize, 0))

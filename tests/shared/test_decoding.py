@@ -88,7 +88,7 @@ def test_a_huge_file_is_refused_unread_and_heic_names_its_extra(monkeypatch):
     Path("phone.jpg").write_bytes(b"\0\0\0\x18ftypheic")
     monkeypatch.setattr(decoding, "_formats", lambda: ["JPEG"])
     with pytest.raises(UnreadablePhoto, match="pillow-heif"):
-        read_photo(Path("phone.jpg"))
+        decode(read_photo(Path("phone.jpg")), 256)
 
 
 def test_real_files_of_every_kind(real_data):

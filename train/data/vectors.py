@@ -4,18 +4,20 @@ import shlex
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from shared.console import DEFAULT_STORE
+from shared.console import DEFAULT_STORE, Say
 from shared.errors import InputError, count, some
 from shared.listings import Listings
 from shared.prompts import LOOKS, PROMPTS, ROOMS
 from shared.roles import Column, named, sole
 from shared.store import CHUNK_ROWS, Kind, Store, among, beside_store, text_key
 from shared.texts import prepared_texts, text_digest
+from shared.upload_queue import UploadQueue
 from train.homes import Arrays
 
 LOOK_SCORES = "looks"
@@ -31,6 +33,14 @@ def block_source(block: str) -> tuple[Kind, str, str]:
     """The stored vectors that a block is made from: their kind, encoder and text column."""
     kind, encoder, part = block_parts(block)
     return kind, encoder, part if kind == "texts" else ""
+
+
+def note_unpublished(store: Path, say: Say) -> None:
+    if waiting := len(UploadQueue(store)):
+        say(
+            f"{store} does not yet have {count(waiting, 'change')} that the service acknowledged. It publishes "
+            "them shortly; if it was killed, start it again."
+        )
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -1,0 +1,3 @@
+from extract.serve.command import main
+
+raise SystemExit(main())

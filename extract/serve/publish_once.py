@@ -1,0 +1,19 @@
+"""Publishes a store's waiting uploads. The service runs this module as a process, with the store's path."""
+
+import sys
+from pathlib import Path
+
+from extract.parts import Parts
+from extract.publish import publish
+from extract.update import Update
+from shared.console import run_command
+from shared.store import open_store
+
+
+def publish_uploads(store: Path) -> None:
+    with open_store(store, may_be_new=True) as opened, Parts(store, adopt=False) as parts:
+        publish(opened, Update(), parts)
+
+
+if __name__ == "__main__":
+    raise SystemExit(run_command(lambda: publish_uploads(Path(sys.argv[1]))))

@@ -1,0 +1,138 @@
+"""The bodies of requests and answers, as /docs shows them."""
+
+import re
+import unicodedata
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic_core import PydanticCustomError
+
+from extract.serve.limits import MAX_INPUTS, MAX_NAME, MAX_PHOTOS, MAX_TEXTS
+
+NAME_PATTERN = r"^[^\x00-\x1f\x7f]*[^\x00-\x20\x7f][^\x00-\x1f\x7f]*$"
+NEVER_FETCHES = "The service never fetches a URL or opens a path. Send the photo itself, as a data URI in base64"
+_DATA_URI = re.compile(r"^data:(?:[A-Za-z]+/[A-Za-z0-9.+*-]+)?[;,]")
+
+
+def is_data_uri(text: str) -> bool:
+    return bool(_DATA_URI.match(text))
+
+
+def as_in_tables(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip(" "))
+
+
+def _photo(text: str) -> str:
+    if not is_data_uri(text):
+        raise PydanticCustomError("photo", NEVER_FETCHES)
+    return text
+
+
+Name = Annotated[str, Field(max_length=MAX_NAME, pattern=NAME_PATTERN)]
+Text = Annotated[str, Field(min_length=0)]  # any bound makes pydantic refuse half of a character, which JSON can spell
+Input = Annotated[str, Field(min_length=1)]
+Photo = Annotated[str, Field(json_schema_extra={"pattern": _DATA_URI.pattern}), AfterValidator(_photo)]
+Inputs = Annotated[list[Input], Field(min_length=1, max_length=MAX_INPUTS)]
+
+
+class EmbeddingsRequest(BaseModel):
+    model_config = ConfigDict(strict=True, json_schema_extra={"examples": [{"model": "clip", "input": "Bright flat"}]})
+
+    model: str = Field(description="An encoder's name, as /v1/models lists them.")
+    input: Inputs = Field(description="Texts, or photos as data URIs.")
+    encoding_format: Literal["float", "base64"] | None = "float"
+    dimensions: int | None = Field(None, ge=1, description="If given, it must be the encoder's own size.")
+
+    @field_validator("input", mode="before", json_schema_input_type=Input | Inputs)
+    @classmethod
+    def _listed(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("dimensions", mode="before")
+    @classmethod
+    def _whole(cls, value: Any) -> Any:
+        """To JSON, 512.0 is an integer."""
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+class Embedding(BaseModel):
+    object: Literal["embedding"] = "embedding"
+    index: int
+    embedding: list[float] | str = Field(description="Of length 1. In base64, it is little-endian float32.")
+
+
+class Usage(BaseModel):
+    prompt_tokens: int
+    total_tokens: int
+
+
+class Embeddings(BaseModel):
+    object: Literal["list"] = "list"
+    model: str
+    data: list[Embedding]
+    usage: Usage
+
+
+class Model(BaseModel):
+    id: str
+    object: Literal["model"] = "model"
+    created: int = 0
+    owned_by: str
+
+
+class Models(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[Model]
+
+
+class Listing(BaseModel):
+    model_config = ConfigDict(
+        strict=True, extra="forbid", json_schema_extra={"examples": [{"photos": [], "texts": {"title": "Bright flat"}}]}
+    )
+
+    photos: list[Photo] = Field([], max_length=MAX_PHOTOS, description="Data URIs: data:image/jpeg;base64,...")
+    texts: dict[Name, Text | None] = Field(
+        {},
+        max_length=MAX_TEXTS,
+        description="By column of the listings table.",
+        json_schema_extra={"additionalProperties": False},
+    )
+
+
+class Stored(BaseModel):
+    id: str
+    photos: int
+    texts: int
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class EncoderInfo(BaseModel):
+    name: str
+    embeds: str
+    source: str
+    fingerprint: dict[str, str]
+    precision: str
+    runtime: str
+
+
+class Info(BaseModel):
+    store: str
+    device: str
+    encoders: list[EncoderInfo]
+    unavailable: dict[str, str]
+    limits: dict[str, float]
+    unpublished_changes: int
+    last_publish_seconds: float | None
+    publish_problem: str | None
+
+
+class Problem(BaseModel):
+    message: str
+    type: str
+
+
+class Refusal(BaseModel):
+    error: Problem

@@ -1,0 +1,190 @@
+"""Times the real `python -m extract.serve` beside the batch command, and loads it, all on loopback.
+
+    python scripts/benchmark_service.py PHOTO_FOLDER TABLE_WITH_TITLES [--only throughput,latency,soak,schemathesis]
+                                        [--store A_STORE_TO_COPY]
+
+The clients run on the same machine, and take their share of its cores.
+"""
+
+import argparse
+import http.client
+import json
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from extract.stages import in_batches, in_threads
+from scripts.compare import distinct_photos, distinct_titles, real_checkpoint, run_extract, titles_table
+from scripts.local_service import Service, data_uri, running_service
+from scripts.measure import seconds
+from shared.console import aligned
+from shared.upload_queue import UploadQueue
+
+Call = tuple[str, str, bytes]
+"""A method, a path and a body."""
+_CLIENTS = 16
+_SOAK_REQUESTS = 10_000
+_PHOTO_ENCODERS = ("resnet50", "convnext", "clip")
+
+
+def _embed(model: str, inputs: object) -> Call:
+    return "POST", "/v1/embeddings", json.dumps({"model": model, "input": inputs, "encoding_format": "base64"}).encode()
+
+
+def _put(listing: object, **content: object) -> Call:
+    return "PUT", f"/listings/{listing}", json.dumps(content).encode()
+
+
+class Clients:
+    def __init__(self, service: Service) -> None:
+        self._address, self._own = service.url.removeprefix("http://"), threading.local()
+
+    def send(self, call: Call) -> tuple[int, bytes]:
+        if not hasattr(self._own, "connection"):
+            self._own.connection = http.client.HTTPConnection(self._address)
+        self._own.connection.request(*call, {"Content-Type": "application/json"})
+        answer = self._own.connection.getresponse()
+        return answer.status, answer.read()
+
+    def statuses(self, calls: Iterable[Call]) -> Counter[int]:
+        return Counter(in_threads(lambda call: self.send(call)[0], calls, _CLIENTS, ahead=100 * _CLIENTS))
+
+    def all_succeed(self, calls: Iterable[Call]) -> None:
+        if (statuses := self.statuses(calls)).keys() != {200}:
+            raise SystemExit(f"The service answered {statuses}.")
+
+    def metric(self, name: str) -> float:
+        return float(re.findall(rf"(?m)^{name} (\S+)", self.send(("GET", "/metrics", b""))[1].decode())[0])
+
+
+def _wait_for_publishing(store: Path) -> None:
+    while len(UploadQueue(store)):
+        time.sleep(0.1)
+
+
+def throughput(clients: Clients, files: list[Path], titles: list[str], store: Path) -> None:
+    uris, titles = [data_uri(file.read_bytes()) for file in files], titles[:6_000]
+    three, table = {name: real_checkpoint(name) for name in _PHOTO_ENCODERS}, store.with_name("titles.csv")
+    all_three = run_extract("photos", three, files[0].parent).rate
+    clip = run_extract("photos", {"clip": three["clip"]}, files[0].parent).rate
+    minilm = run_extract("texts", {"minilm": real_checkpoint("minilm")}, "--listings", titles_table(titles, table)).rate
+    cases = {
+        "PUT, 4 photos each": (
+            all_three,
+            len(uris),
+            [_put(at, photos=four) for at, four in enumerate(in_batches(uris, 4))],
+        ),
+        "CLIP, 1 photo each": (clip, len(uris), [_embed("clip", uri) for uri in uris]),
+        "MiniLM, 64 titles each": (minilm, len(titles), [_embed("minilm", some) for some in in_batches(titles, 64)]),
+        "MiniLM, 1 title each": (minilm, len(titles), [_embed("minilm", title) for title in titles]),
+    }
+    rows = [[f"a second, {_CLIENTS} clients", "service", "batch", "share"]]
+    for label, (batch, items, calls) in cases.items():
+        rate = items / seconds(partial(clients.all_succeed, calls))
+        rows.append([label, f"{rate:,.2f}", f"{batch:,.2f}", f"{rate / batch:.0%}"])
+        if waited := len(UploadQueue(store)) and seconds(partial(_wait_for_publishing, store)):
+            print(f"The last upload was in the store {waited:.1f} s after its answer.")
+    print(aligned(rows), flush=True)
+
+
+def latency(clients: Clients, service: Service, titles: list[str]) -> None:
+    import openai
+    import torch
+
+    from extract.encoders.checkpoint import Checkpoint
+    from extract.engine import load_towers
+
+    def median(work: Callable[[Any], object], inputs: Iterable[Any]) -> str:
+        return f"{1_000 * statistics.median(seconds(partial(work, each)) for each in inputs):.1f}"
+
+    def row(name: str) -> list[str]:
+        tower = load_towers(Checkpoint(name, name, real_checkpoint(name))).texts
+        assert tower
+        with torch.inference_mode():
+            tokens = map(torch.tensor, ([row] for row in tower.tokenize(titles[:300])))
+            alone = median(lambda ids: tower.network(ids, torch.ones_like(ids)), tokens)
+        return [
+            name,
+            alone,
+            median(clients.send, (_embed(name, title) for title in titles[:300])),
+            median(lambda title: client.embeddings.create(model=name, input=title), titles[:300]),
+        ]
+
+    client = openai.OpenAI(base_url=f"{service.url}/v1", api_key="none")
+    header = ["one title, median ms", "the model alone, on all cores", "over HTTP", "through openai"]
+    print(aligned([header, row("minilm"), row("clip")]), flush=True)
+
+
+def _mixed(files: list[Path], titles: list[str], draw: random.Random) -> Iterator[Call]:
+    def text() -> str:
+        return " ".join([*draw.choices(titles, k=draw.choice([1, 1, 1, 2, 12])), draw.randbytes(4).hex()])
+
+    def photo(cut: int | None = None) -> str:
+        return data_uri((draw.choice(files).read_bytes() + draw.randbytes(8))[:cut])
+
+    kinds: list[tuple[int, Callable[[], Call]]] = [
+        (50, lambda: _embed("minilm", [text() for _ in range(draw.choice([1, 1, 4]))])),
+        (8, lambda: _embed("clip", text())),
+        (3, lambda: _embed(draw.choice(_PHOTO_ENCODERS), photo())),
+        (2, lambda: _put(draw.randrange(200), photos=[photo()], texts={"title": text()})),
+        (4, lambda: _put(draw.randrange(200), texts={"title": text()})),
+        (3, lambda: ("DELETE", f"/listings/{draw.randrange(200)}", b"")),
+        (10, lambda: ("GET", draw.choice(["/health", "/info", "/metrics", f"/{draw.random()}"]), b"")),
+        (6, lambda: _embed("clip", photo(draw.randrange(5_000)))),
+        (3, lambda: _put(draw.randrange(200), photos=[photo(3_000)])),
+        (4, lambda: ("POST", "/v1/embeddings", draw.randbytes(200))),
+        (6, lambda: _embed(draw.choice(["resnet50", "nothing"]), draw.choice([text(), "", 7]))),
+        (1, lambda: ("PUT", "/listings/large", bytes(9 << 20))),
+    ]
+    while True:
+        yield draw.choices([make for _, make in kinds], [weight for weight, _ in kinds])[0]()
+
+
+def soak(clients: Clients, files: list[Path], titles: list[str]) -> None:
+    calls, statuses, memory = _mixed(files, titles, random.Random(0)), Counter[int](), []
+    for _ in range(10):
+        statuses += clients.statuses(next(calls) for _ in range(_SOAK_REQUESTS // 10))
+        memory.append(f"{clients.metric('process_resident_memory_bytes') / 1e6:,.0f}")
+    print(f"Statuses of {_SOAK_REQUESTS:,} mixed requests: {dict(sorted(statuses.items()))}")
+    print(f"Resident MB after each tenth: {'; '.join(memory)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("titles", type=Path)
+    parser.add_argument("--only", default="throughput,latency,soak,schemathesis")
+    parser.add_argument("--store", type=Path)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        store, titles = Path(scratch, "embeddings.h5"), distinct_titles(options.titles)
+        files = distinct_photos(options.photos, Path(scratch, "photos", "images"))
+        if options.store:
+            shutil.copy(options.store, store)
+        with running_service(store, "--max-body-mib", 8) as service:
+            clients = Clients(service)
+            fuzz = [sys.executable, "-m", "schemathesis.cli", "run", f"{service.url}/openapi.json"]
+            fuzz[3:3] = ["--config-file", str(Path(__file__).resolve().parents[1] / "schemathesis.toml")]
+            parts: dict[str, Callable[[], object]] = {
+                "throughput": lambda: throughput(clients, files, titles, store),
+                "latency": lambda: latency(Clients(service), service, titles),
+                "soak": lambda: soak(Clients(service), files, titles),
+                "schemathesis": lambda: subprocess.run(fuzz, cwd=scratch),
+            }
+            for part in options.only.split(","):
+                parts[part]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""Starts the real service on a free loopback port, for tests and benchmarks."""
+
+import base64
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Service:
+    process: subprocess.Popen[str]
+    url: str
+
+
+def data_uri(content: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(content).decode()}"
+
+
+@contextmanager
+def running_service(store: Path, *options: object, **environment: str) -> Iterator[Service]:
+    command = [sys.executable, "-m", "extract.serve", "--port", "0", "--store", store.resolve(), *options]
+    with subprocess.Popen(
+        list(map(str, command)),
+        env=os.environ | {"HOMEWORTH_TOKEN": ""} | environment,
+        cwd=Path(__file__).parents[1],
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            found = next(filter(None, (re.search(r" at (http://\S+)", line) for line in process.stdout or ())), None)
+            if not found:
+                raise SystemExit("The service did not start.")
+            yield Service(process, found[1])
+        finally:
+            process.kill()
