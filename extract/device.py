@@ -32,6 +32,11 @@ class Device:
         return self.most_photos if self.kind == "cuda" else min(self.most_photos, max(1, -(-photos // self.lanes)))
 
     @property
+    def padding_per_batch(self) -> int:
+        """Tokens that cost about as much as starting another batch does."""
+        return 16_384 if self.kind == "cuda" else 16
+
+    @property
     def most_texts(self) -> int:
         """For one lane to take at a time: enough to sort into a few full batches."""
         return self.tokens_per_batch // 4

@@ -117,9 +117,19 @@ class Engine:
             device, towers = self.device, self._loaded(name)
             if not towers or not towers.texts:
                 return None
-            pipeline = TextPipeline(name, towers.texts, device)
-        self._runners[f"{name} on texts"] = pipeline.runner
-        return pipeline
+            from extract.runtimes.with_torch import TorchRuntime
+
+            tower, fingerprint = towers.texts, self._checkpoints[name].fingerprint("texts")
+            converted = self._converts and with_openvino.for_texts(fingerprint, device, tower)
+            runner = Runner(converted or TorchRuntime(tower.network, device))
+            # Half precision can fail on length or on padding alone, which the first real batch may lack.
+            runner.choose(tower.tokenizer.padded(tower.tokenizer.samples()[1:]))
+        self._runners[f"{name} on texts"] = runner
+        return TextPipeline(name, tower.tokenizer, runner, device)
+
+    @property
+    def _converts(self) -> bool:
+        return self._hardware.runtime == "auto" and self.device.kind == "cpu" and with_openvino.installed()
 
     def _photo_runtime(self, name: str, photos: int) -> tuple[View, int, Runtime] | None:
         @cache
@@ -129,11 +139,8 @@ class Engine:
         device, tuned, checkpoint = self.device, self._hardware.runtime == "auto", self.checkpoint(name, download=True)
         if not checkpoint or "photos" not in checkpoint.kinds:
             return None
-        convertible = tuned and device.kind == "cpu" and with_openvino.installed()
-        if convertible and (
-            converted := with_openvino.OpenVinoRuntime.of(checkpoint.fingerprint("photos"), device, tower)
-        ):
-            return converted.framing, converted.framing.shorter_side, converted
+        if self._converts and (converted := with_openvino.for_photos(checkpoint.fingerprint("photos"), device, tower)):
+            return converted[0], converted[0].shorter_side, converted[1]
         if not (loaded := tower()):
             return None
         from extract.runtimes.with_torch import TorchRuntime

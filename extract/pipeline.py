@@ -3,19 +3,17 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from extract.device import Device
+from extract.encoders.tokenizer import Tokenizer
 from extract.framing import Framing, View, viewed
 from extract.runner import LEAST_COSINE, Runner, cosines
 from extract.stages import in_batches, in_threads
 from extract.stopwatch import timed
 from shared.decoding import UnreadablePhoto, decode
-
-if TYPE_CHECKING:
-    from extract.encoders.towers import TextTower
 
 _SORTED_TEXTS = 8_192
 PhotoTask = tuple[str, bytes, Sequence[str]]
@@ -135,14 +133,12 @@ class PhotoPipeline:
 
 
 class TextPipeline:
-    def __init__(self, name: str, tower: "TextTower", device: Device) -> None:
-        from extract.runtimes.with_torch import TorchRuntime
-
+    def __init__(self, name: str, tokenizer: Tokenizer, runner: Runner, device: Device) -> None:
         self._name = name
-        self._tower = tower
+        self._tokenizer = tokenizer
         self._tokenising = threading.Lock()
         self._device = device
-        self.runner = Runner(TorchRuntime(tower.network, device))
+        self._runner = runner
 
     def run(self, texts: Iterable[tuple[str, str]]) -> Iterator[Encoded]:
         """Encode (digest, text) pairs."""
@@ -154,29 +150,26 @@ class TextPipeline:
 
     def batches(self, texts: Iterable[tuple[str, str]]) -> Iterator[dict[str, list[int]]]:
         """Texts of like length together, so that little of the work is padding."""
-        budget = self._device.tokens_per_batch
+        device = self._device
         for window in in_batches(texts, _SORTED_TEXTS):
             with self._tokenising, timed("tokenise"):
                 tokens = [
-                    row for part in in_batches(window, 256) for row in self._tower.tokenize([text for _, text in part])
+                    row
+                    for part in in_batches(window, 256)
+                    for row in self._tokenizer.tokenize([text for _, text in part])
                 ]
             order = sorted(range(len(window)), key=lambda at: -len(tokens[at]))
             start = 0
             while start < len(order):
                 longest = max(1, len(tokens[order[start]]))
-                rows = order[start : start + max(1, budget // longest)]
-                # A batch ends early where its padding would cost more than starting another does.
+                rows = order[start : start + max(1, device.tokens_per_batch // longest)]
                 padding = np.cumsum([longest - len(tokens[at]) for at in rows])
-                rows = rows[: np.searchsorted(padding, budget // 16, side="right")]
+                rows = rows[: np.searchsorted(padding, device.padding_per_batch, side="right")]
                 yield {window[at][0]: tokens[at] for at in rows}
                 start += len(rows)
 
     def _encode(self, batch: dict[str, list[int]]) -> Encoded:
-        lengths = np.array([len(row) for row in batch.values()])
-        mask = np.arange(max(1, lengths.max())) < lengths[:, None]
-        tokens = np.full(mask.shape, self._tower.padding_id)
-        tokens[mask] = np.concatenate(list(batch.values()))
-        encoded = Encoded(len(batch), tokens=dict(zip(batch, lengths.tolist(), strict=True)))
+        encoded = Encoded(len(batch), tokens={digest: len(row) for digest, row in batch.items()})
         with timed(f"run {self._name} on texts"):
-            encoded.add(self._name, list(batch), self.runner(tokens, mask.astype(np.int64)))
+            encoded.add(self._name, list(batch), self._runner(*self._tokenizer.padded(batch.values())))
         return encoded

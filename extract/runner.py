@@ -48,15 +48,19 @@ class Runner:
 
     def __call__(self, *inputs: Any) -> np.ndarray:
         """Float16 vectors. A row is NaN if even float32 gave no finite result."""
-        with self._lock:
-            if self._untried:
-                self._choose(inputs)
+        self.choose(inputs)
         vectors = self._in_portions(self._fast, inputs)
         broken = ~np.isfinite(vectors).all(axis=1)
         if broken.any() and self._fast is not self._exact:
             vectors[broken] = self._exact([part[broken] for part in inputs])
         vectors[~np.isfinite(vectors).all(axis=1)] = np.nan
         return vectors
+
+    def choose(self, inputs: Sequence[Any]) -> None:
+        """Settle the way on these inputs, unless it is settled."""
+        with self._lock:
+            if self._untried:
+                self._choose(inputs)
 
     def _choose(self, inputs: Sequence[Any]) -> None:
         """Not every model that a user can name bears half precision or compiling, so each way must first agree."""

@@ -24,17 +24,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from extract.encoders.choice import DEFAULTS, Choice
+from extract.engine import Engine, Hardware
 from extract.stages import in_batches, in_threads
+from extract.stopwatch import take_times
 from scripts.compare import distinct_photos, distinct_titles, real_checkpoint, run_extract, titles_table
 from scripts.local_service import Service, data_uri, running_service
 from scripts.measure import seconds
-from shared.console import aligned
+from shared.console import aligned, silent
 from shared.upload_queue import UploadQueue
 
 Call = tuple[str, str, bytes]
 """A method, a path and a body."""
 _CLIENTS = 16
-_SOAK_REQUESTS = 10_000
 _PHOTO_ENCODERS = ("resnet50", "convnext", "clip")
 
 
@@ -100,29 +102,26 @@ def throughput(clients: Clients, files: list[Path], titles: list[str], store: Pa
 
 def latency(clients: Clients, service: Service, titles: list[str]) -> None:
     import openai
-    import torch
-
-    from extract.encoders.checkpoint import Checkpoint
-    from extract.engine import load_towers
 
     def median(work: Callable[[Any], object], inputs: Iterable[Any]) -> str:
         return f"{1_000 * statistics.median(seconds(partial(work, each)) for each in inputs):.1f}"
 
     def row(name: str) -> list[str]:
-        tower = load_towers(Checkpoint(name, name, real_checkpoint(name))).texts
-        assert tower
-        with torch.inference_mode():
-            tokens = map(torch.tensor, ([row] for row in tower.tokenize(titles[:300])))
-            alone = median(lambda ids: tower.network(ids, torch.ones_like(ids)), tokens)
+        engine, alone = Engine([Choice(name, DEFAULTS[name][0], True)], Hardware(), silent), []
+        pipeline = engine.text_pipeline(name)
+        assert pipeline
+        for title in titles[:300]:
+            pipeline.run_in_lane([("", title)])
+            alone.append(take_times()[f"run {name} on texts"])
         return [
             name,
-            alone,
+            f"{1_000 * statistics.median(alone):.1f}",
             median(clients.send, (_embed(name, title) for title in titles[:300])),
             median(lambda title: client.embeddings.create(model=name, input=title), titles[:300]),
         ]
 
     client = openai.OpenAI(base_url=f"{service.url}/v1", api_key="none")
-    header = ["one title, median ms", "the model alone, on all cores", "over HTTP", "through openai"]
+    header = ["one title, median ms", "the model alone", "over HTTP", "through openai"]
     print(aligned([header, row("minilm"), row("clip")]), flush=True)
 
 
@@ -151,12 +150,12 @@ def _mixed(files: list[Path], titles: list[str], draw: random.Random) -> Iterato
         yield draw.choices([make for _, make in kinds], [weight for weight, _ in kinds])[0]()
 
 
-def soak(clients: Clients, files: list[Path], titles: list[str]) -> None:
+def soak(clients: Clients, files: list[Path], titles: list[str], requests: int) -> None:
     calls, statuses, memory = _mixed(files, titles, random.Random(0)), Counter[int](), []
     for _ in range(10):
-        statuses += clients.statuses(next(calls) for _ in range(_SOAK_REQUESTS // 10))
+        statuses += clients.statuses(next(calls) for _ in range(requests // 10))
         memory.append(f"{clients.metric('process_resident_memory_bytes') / 1e6:,.0f}")
-    print(f"Statuses of {_SOAK_REQUESTS:,} mixed requests: {dict(sorted(statuses.items()))}")
+    print(f"Statuses of {requests:,} mixed requests: {dict(sorted(statuses.items()))}")
     print(f"Resident MB after each tenth: {'; '.join(memory)}", flush=True)
 
 
@@ -166,6 +165,7 @@ def main() -> None:
     parser.add_argument("titles", type=Path)
     parser.add_argument("--only", default="throughput,latency,soak,schemathesis")
     parser.add_argument("--store", type=Path)
+    parser.add_argument("--requests", type=int, default=10_000, help="in the soak")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         store, titles = Path(scratch, "embeddings.h5"), distinct_titles(options.titles)
@@ -179,7 +179,7 @@ def main() -> None:
             parts: dict[str, Callable[[], object]] = {
                 "throughput": lambda: throughput(clients, files, titles, store),
                 "latency": lambda: latency(Clients(service), service, titles),
-                "soak": lambda: soak(Clients(service), files, titles),
+                "soak": lambda: soak(Clients(service), files, titles, options.requests),
                 "schemathesis": lambda: subprocess.run(fuzz, cwd=scratch),
             }
             for part in options.only.split(","):

@@ -113,6 +113,8 @@ def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
     from extract.encoders.choice import Choice
     from extract.engine import load_towers
     from extract.pipeline import TextPipeline
+    from extract.runner import Runner
+    from extract.runtimes.with_torch import TorchRuntime
     from scripts import random_checkpoints as made
     from scripts import stock
     from scripts.compare import agreement
@@ -127,13 +129,14 @@ def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
         folder = make(scratch / name, small=False)
         tower = load_towers(Choice(name, str(folder), True).fetch()).texts
         assert tower
-        pipeline, start = TextPipeline(name, tower, device), time.perf_counter()
+        runner = Runner(TorchRuntime(tower.network, device))
+        pipeline, start = TextPipeline(name, tower.tokenizer, runner, device), time.perf_counter()
         batches = pipeline.run((str(at), text) for at, text in enumerate(texts))
         ours = {key: vector for batch in batches for key, vector in zip(*batch.vectors[name], strict=True)}
         rate = len(texts) / (time.perf_counter() - start)
         exact = stock.text_vectors(folder, texts[:_CHECKED])
         least, sound = agreement(np.stack([ours[str(at)] for at in range(len(exact))]), exact)
-        rows.append([name, pipeline.runner.way.precision, f"{least:.4f}", f"{rate:,.0f}"])
+        rows.append([name, runner.way.precision, f"{least:.4f}", f"{rate:,.0f}"])
         agree &= sound
     print(aligned(rows))
     return agree

@@ -6,6 +6,7 @@ import open_clip
 import torch
 
 from extract.encoders.checkpoint import Checkpoint
+from extract.encoders.tokenizer import Tokenizer
 from extract.encoders.towers import Network, TextTower, Towers, tower_from_transform
 
 _REMEMBERED_WORDS = 50_000
@@ -33,15 +34,15 @@ def load(checkpoint: Checkpoint) -> Towers:
     del model.visual
     tokenizer = open_clip.get_tokenizer(name)
     causal = getattr(model, "attn_mask", None) is not None and model.text_pool_type == "argmax"
-    special_words = dict(getattr(tokenizer, "cache", {}))
+    special_words, characters = dict(getattr(tokenizer, "cache", {})), _LONGEST_TOKEN * model.context_length
 
     def tokenize(texts: list[str]) -> list[list[int]]:
         if len(getattr(tokenizer, "cache", ())) > _REMEMBERED_WORDS:  # it would keep every word that it ever saw
             tokenizer.cache = dict(special_words)
-        rows = tokenizer([text[: _LONGEST_TOKEN * model.context_length] for text in texts]).tolist()
+        rows = tokenizer([text[:characters] for text in texts]).tolist()
         return [row[: row.index(max(row)) + 1] for row in rows] if causal else list(rows)
 
-    return Towers(photos, TextTower(Network(model, _encode_unpadded if causal else _encode), tokenize, 0))
+    return Towers(photos, TextTower(Network(model, _encode_unpadded if causal else _encode), Tokenizer(tokenize, 0)))
 
 
 def _encode(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -53,7 +54,7 @@ def _encode_unpadded(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> to
     length = tokens.shape[1]
     hidden = model.token_embedding(tokens) + model.positional_embedding[:length]
     causal = model.attn_mask[:length, :length].to(hidden.dtype)
-    ends = torch.arange(len(tokens), device=tokens.device), tokens.argmax(dim=1)
+    ends = torch.arange(tokens.shape[0], device=tokens.device), tokens.argmax(dim=1)
     *blocks, last = model.transformer.resblocks
     for block in blocks:
         hidden = block(hidden, attn_mask=causal)

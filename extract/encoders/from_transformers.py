@@ -8,6 +8,7 @@ import transformers
 from PIL import Image
 
 from extract.encoders.checkpoint import Checkpoint, Unavailable
+from extract.encoders.tokenizer import Tokenizer
 from extract.encoders.towers import Network, PhotoNetwork, PhotoTower, TextTower, Towers
 
 
@@ -46,7 +47,7 @@ def _text_tower(checkpoint: Checkpoint, model: Any, both: bool) -> TextTower:
         return hidden[:, 0] if first_token else (hidden * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
     encoder = model.get_encoder() if model.config.is_encoder_decoder else model
-    return TextTower(Network(encoder, run), tokenize, tokenizer.pad_token_id or 0)
+    return TextTower(Network(encoder, run), Tokenizer(tokenize, tokenizer.pad_token_id or 0))
 
 
 def _photo_tower(checkpoint: Checkpoint, model: Any, both: bool, *, has_pooler: bool) -> PhotoTower:

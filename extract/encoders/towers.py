@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from extract.encoders.tokenizer import Tokenizer
 from extract.framing import Framing
 
 Forward = Callable[..., torch.Tensor]
@@ -52,8 +53,7 @@ class PhotoTower:
 class TextTower:
     network: Network
     """Takes token ids and a mask of the real ones."""
-    tokenize: Callable[[list[str]], list[list[int]]]
-    padding_id: int
+    tokenizer: Tokenizer
 
 
 @dataclass(frozen=True)

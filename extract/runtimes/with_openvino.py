@@ -1,11 +1,11 @@
-"""Runs a photo network in OpenVINO. It is converted once and kept, so later runs start without importing torch."""
+"""Runs a network in OpenVINO. It is converted once and kept, so later runs embed photos without importing torch."""
 
+import gc
 import hashlib
 import json
 import os
 import shutil
 import threading
-import uuid
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,13 +21,15 @@ from filelock import FileLock
 from extract.device import Device
 from extract.framing import Framing
 from extract.memo import cache_folder
-from extract.runner import LEAST_COSINE, Run, Way, cosines
+from extract.runner import Run, Way, cosines
+from shared.atomic import sync
 from shared.store import Fingerprint
 
 if TYPE_CHECKING:
-    from extract.encoders.towers import PhotoTower
+    from extract.encoders.towers import Network, PhotoTower, TextTower
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or it reports its use on import
+_SAME = 0.9999  # both are float32, so any more of a difference is a wrong trace
 _REVISION = 2  # raise this when a change to a network should reach the converted copies that users keep
 
 
@@ -49,32 +51,7 @@ def cpu_has_bfloat16() -> bool:
 @dataclass(frozen=True)
 class OpenVinoRuntime:
     model: Any
-    framing: Framing
     device: Device
-
-    @classmethod
-    def of(
-        cls, fingerprint: Fingerprint, device: Device, tower: Callable[[], "PhotoTower | None"]
-    ) -> "OpenVinoRuntime | None":
-        """None if the model cannot be converted, or the cache cannot be written. `tower` is loaded only to convert."""
-        import openvino
-
-        key = hashlib.sha256(f"{fingerprint} {openvino.__version__} {_REVISION}".encode()).hexdigest()[:32]
-        folder = cache_folder() / "openvino" / key
-        if runtime := cls._read(folder, device):
-            return runtime
-        with suppress(OSError), FileLock(folder.with_suffix(".lock")):  # workers on one machine convert it once
-            if not cls._read(folder, device) and (loaded := tower()) and isinstance(loaded.view, Framing):
-                _convert(loaded, loaded.view, folder)
-        return cls._read(folder, device)
-
-    @classmethod
-    def _read(cls, folder: Path, device: Device) -> "OpenVinoRuntime | None":
-        try:
-            framing = Framing(**json.loads((folder / "framing.json").read_bytes()))
-            return cls(_core().read_model(folder / "model.xml"), framing, device)
-        except (OSError, ValueError, TypeError, RuntimeError):
-            return None
 
     def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
         half = [(Way("bfloat16", "OpenVINO"), partial(_compiled, self.model, "bf16", self.device.lanes))]
@@ -100,26 +77,81 @@ def _compiled(model: Any, precision: str, lanes: int) -> Run:
     return run
 
 
-def _convert(tower: "PhotoTower", framing: Framing, folder: Path) -> None:
-    """Keep the converted model only if it agrees with torch, on a batch of another size than it was traced with."""
+@dataclass(frozen=True)
+class _Source:
+    """What a conversion needs."""
+
+    network: "Network"
+    batches: list[list[np.ndarray]]
+    """It is traced on the first. The others, of other shapes, must then give what torch gives."""
+    shapes: list[list[int]]
+    facts: dict[str, Any]
+    """To keep beside it."""
+
+
+def for_photos(
+    fingerprint: Fingerprint, device: Device, tower: Callable[[], "PhotoTower | None"]
+) -> tuple[Framing, OpenVinoRuntime] | None:
+    """`tower` is loaded only to convert it."""
+
+    def source() -> _Source | None:
+        if not (loaded := tower()) or not isinstance(framing := loaded.view, Framing):
+            return None
+        pixels = np.random.default_rng(0).integers(0, 256, (3, framing.crop, framing.crop, 3), dtype=np.uint8)
+        return _Source(loaded.network, [[pixels[:2]], [pixels]], [[-1, *pixels.shape[1:]]], asdict(framing))
+
+    kept = _kept(f"photos {fingerprint}", source)
+    return kept and (Framing(**kept[1]), OpenVinoRuntime(kept[0], device))
+
+
+def for_texts(fingerprint: Fingerprint, device: Device, tower: "TextTower") -> OpenVinoRuntime | None:
+    def source() -> _Source:
+        short, middling, longest = tower.tokenizer.samples()
+        batches = [[short, middling], [short], [middling, short, middling], [longest]]
+        return _Source(tower.network, [tower.tokenizer.padded(rows) for rows in batches], [[-1, -1]] * 2, {})
+
+    kept = _kept(f"texts {fingerprint}", source)
+    return kept and OpenVinoRuntime(kept[0], device)
+
+
+def _kept(key: str, source: Callable[[], _Source | None]) -> tuple[Any, dict[str, Any]] | None:
+    """The converted model and its facts. None if it cannot be converted, or the cache cannot be written."""
+    import openvino
+
+    name = hashlib.sha256(f"{key} {openvino.__version__} {_REVISION}".encode()).hexdigest()[:32]
+    folder = cache_folder() / "openvino" / name
+    if kept := _read(folder):
+        return kept
+    with suppress(OSError), FileLock(folder.with_suffix(".lock")):  # workers on one machine convert it once
+        if not _read(folder) and (found := source()):
+            _convert(found, folder)
+            gc.collect()  # tracing leaves copies of the weights in cycles
+    return _read(folder)
+
+
+def _read(folder: Path) -> tuple[Any, dict[str, Any]] | None:
+    with suppress(OSError, ValueError, RuntimeError):
+        facts = json.loads((folder / "facts.json").read_bytes())
+        return _core().read_model(folder / "model.xml"), facts
+    return None
+
+
+def _convert(source: _Source, folder: Path) -> None:
     import openvino
     import torch
 
     from extract.runtimes.with_torch import run_network
-    from shared.atomic import sync
 
-    pixels = np.random.default_rng(0).integers(0, 256, (3, framing.crop, framing.crop, 3), dtype=np.uint8)
-    draft = folder.with_name(f"{uuid.uuid4().hex}.tmp")
+    draft, (example, *others) = folder.with_suffix(".tmp"), source.batches
     try:
-        draft.mkdir(parents=True)
+        draft.mkdir(exist_ok=True)
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            example = torch.from_numpy(pixels[:2])
-            model = openvino.convert_model(tower.network.eval(), example_input=example, input=[-1, *pixels.shape[1:]])
-        if (
-            cosines(_compiled(model, "f32", 1)([pixels]), run_network(tower.network, "cpu", [pixels])) >= LEAST_COSINE
-        ).all():
+            traced = tuple(map(torch.from_numpy, example))
+            model = openvino.convert_model(source.network.eval(), example_input=traced, input=source.shapes)
+        run = _compiled(model, "f32", 1)
+        if all(cosines(run(batch), run_network(source.network, "cpu", batch)).min() >= _SAME for batch in others):
             openvino.save_model(model, draft / "model.xml", compress_to_fp16=False)
-            (draft / "framing.json").write_text(json.dumps(asdict(framing)))
+            (draft / "facts.json").write_text(json.dumps(source.facts))
             for path in draft.iterdir():
                 sync(path)
             shutil.rmtree(folder, ignore_errors=True)

@@ -66,9 +66,8 @@ class Encoders:
             name: Batcher(partial(self._text_batch, name, pipeline), device.lanes, device.most_texts)
             for name, pipeline in texts.items()
         }
-        # Every text encoder reads them, so that the first request does not pay for choosing its precision.
         phrases = [(text_digest(text), text) for text in PROMPTS]
-        self.prompts = {name: _by_digest(pipeline.run(phrases)) for name, pipeline in texts.items()}
+        self.prompts = {name: _by_digest(texts[name].run(phrases)) for name in self.names("prompts")}
 
     def names(self, *kinds: Kind) -> list[str]:
         return list(dict.fromkeys(name for kind, name in self.identities if kind in (kinds or KINDS)))

@@ -50,11 +50,13 @@ def least_cosine(name, folder):
     return np.min(found)
 
 
-@pytest.mark.parametrize("bfloat16", [False, True])
-def test_every_family_matches_its_library(toys, toy_defaults, monkeypatch, bfloat16):
+@pytest.mark.parametrize(("runtime", "bfloat16"), [("torch", False), ("torch", True), ("auto", False)])
+def test_every_family_matches_its_library(toys, toy_defaults, monkeypatch, runtime, bfloat16):
     monkeypatch.setattr("extract.runtimes.with_torch.cpu_has_bfloat16", lambda: bfloat16)
     write_listings([(384, 288), (200, 333), (90, 60)])
-    summary = extract("images", runtime="torch")
+    summary = extract("images", runtime=runtime, precision="auto" if bfloat16 else "fp32")
+    converted = runtime == "auto" and with_openvino.installed()
+    assert {way.runtime for way in summary.ways.values()} == {"OpenVINO" if converted else "torch"}
     assert [way.precision for way in summary.ways.values()] == ["bfloat16" if bfloat16 else "float32"] * 6
     for name, folder in toys.items():
         assert least_cosine(name, folder) > (0.995 if bfloat16 else 0.9999), name

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extract.device import Device, choose_device
-from extract.encoders.towers import Network, TextTower
+from extract.encoders.tokenizer import Tokenizer
+from extract.encoders.towers import Network
 from extract.pipeline import TextPipeline
 from extract.runner import Runner
 from extract.runtimes import with_openvino, with_torch
@@ -78,7 +79,7 @@ def test_without_a_gpu_the_cpu_is_used_at_its_best_precision(monkeypatch, native
     device = choose_device("cuda", precision)
     assert (device.kind, bool(device.why_not_gpu)) == ("cpu", True)
     assert with_torch.TorchRuntime(Network(torch.nn.Linear(1, 1), None), device).ways()[0][0].precision == first
-    assert with_openvino.OpenVinoRuntime(None, None, device).ways()[0][0].precision == first
+    assert with_openvino.OpenVinoRuntime(None, device).ways()[0][0].precision == first
     with pytest.raises(InputError, match="--require-gpu"):
         choose_device("auto", require_gpu=True)
 
@@ -96,10 +97,10 @@ def test_a_stage_keeps_order_and_takes_only_a_few_items_ahead():
 
 @given(st.lists(st.integers(1, 600), max_size=200))
 def test_every_text_is_batched_once_within_the_budget_and_with_little_padding(lengths):
-    tower = TextTower(Network(torch.nn.Linear(1, 1), None), lambda texts: [[0] * int(text) for text in texts], 0)
+    tokenizer = Tokenizer(lambda texts: [[0] * int(text) for text in texts], 0)
     device = Device("cpu", False, "test")
-    batches = list(TextPipeline("toy", tower, device).batches(enumerate(map(str, lengths))))
+    batches = list(TextPipeline("toy", tokenizer, None, device).batches(enumerate(map(str, lengths))))
     assert {key: len(row) for batch in batches for key, row in batch.items()} == dict(enumerate(lengths))
     assert sum(map(len, batches)) == len(lengths)
     for sizes in ([len(row) for row in batch.values()] for batch in batches):
-        assert max(sizes) * len(sizes) <= min(device.tokens_per_batch, sum(sizes) + device.tokens_per_batch // 16)
+        assert max(sizes) * len(sizes) <= min(device.tokens_per_batch, sum(sizes) + device.padding_per_batch)
