@@ -104,6 +104,7 @@ class Parts:
 
     def discard(self, *, unused_too: bool) -> None:
         """After publishing. A dead writer's work on other photos or encoders waits for the run that wants it."""
+        self._waiting.clear()
         keep = set() if unused_too else {path for at, path in enumerate(self._files) if at not in self._used}
         for folder in self._locks:
             for path in set(folder.glob("*")) - keep:

@@ -1,4 +1,4 @@
-"""Lints the Dockerfile, builds both targets, and runs compose's own two commands in them on the demo's town.
+"""Lints the Dockerfile, builds both targets, and runs compose's own commands in them on the demo's town.
 
     python scripts/docker_check.py [--base IMAGE]
 
@@ -8,6 +8,8 @@ It needs no Docker engine, only root, buildah, hadolint and Compose v2. The cont
 import argparse
 import json
 import os
+import secrets
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -54,6 +56,14 @@ def _run(service: dict[str, Any], command: list[str]) -> None:
         _buildah("rm", container)
 
 
+def _until_healthy(service: dict[str, Any]) -> str:
+    """A script that starts the service, stops it once its health check passes, and exits as it does."""
+    # The container shares this machine's network, so the service is kept on loopback.
+    serve = shlex.join([*service["entrypoint"], *service["command"], "--host", "127.0.0.1"])
+    healthy = shlex.join(service["healthcheck"]["test"][1:])
+    return f"{serve} & until {healthy} 2>/dev/null; do kill -0 $! || exit 1; sleep 1; done; kill $!; wait $!"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--base", help="a local image with Python 3.12 or newer, where none can be pulled")
@@ -65,9 +75,17 @@ def main() -> None:
         weights.mkdir()
         for path in [Path(scratch), *Path(scratch).rglob("*")]:
             os.chown(path, _HOST_USER, _HOST_USER)
-        variables = {"DATA": str(data), "WEIGHTS": str(weights), "USER": f"{_HOST_USER}:{_HOST_USER}"}
+        variables = {
+            "TOKEN": secrets.token_hex(),
+            "DATA": str(data),
+            "WEIGHTS": str(weights),
+            "USER": f"{_HOST_USER}:{_HOST_USER}",
+        }
         services = compose_services(
-            "compose.yaml", "compose.cpu.yaml", **{f"HOMEWORTH_{k}": v for k, v in variables.items()}
+            "compose.yaml",
+            "compose.cpu.yaml",
+            COMPOSE_PROFILES="serve",
+            **{f"HOMEWORTH_{k}": v for k, v in variables.items()},
         )
         sizes = []
         for name, foreign in (("extract", "lightgbm"), ("train", "torch")):
@@ -83,10 +101,11 @@ def main() -> None:
             ]
             _run(service, ["python", "-c", f"import importlib.util as u; assert not u.find_spec('{foreign}')"])
             _run(service, [*entrypoint, *service["command"]])
+        _run(services["serve"], ["sh", "-c", _until_healthy(services["serve"])])
         _run(services["train"], ["python", "-c", "import xgboost; assert xgboost.build_info()['USE_CUDA']"])
         if any((data / name).stat().st_uid != _HOST_USER for name in ("embeddings.h5", "model/metrics.json")):
             raise SystemExit("The outputs do not belong to the host's user.")
-    print("\nBoth commands ran, and the host's user owns the store and the model.", *sizes, sep="\n")
+    print("\nAll three commands ran, and the host's user owns the store and the model.", *sizes, sep="\n")
 
 
 if __name__ == "__main__":

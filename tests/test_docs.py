@@ -17,8 +17,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(language):
-    return [code for page in PAGES for code in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
+def examples(language, pages=PAGES):
+    return [code for page in pages for code in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
 
 
 def run(code):
@@ -37,7 +37,7 @@ def test_the_python_and_yaml_examples():
     }
     defaults = {name: (str(folder.resolve()), DEFAULTS[name][1]) for name, folder in toys.items()}
     swap = f"from extract.encoders.choice import DEFAULTS; DEFAULTS.clear(); DEFAULTS.update({defaults})"
-    vectors, *training = examples("python")
+    vectors, *training = examples("python", [page for page in PAGES if page.name != "service.md"])  # see its own tests
     run("\n".join([swap, vectors, "assert abs(pair[0][0] - frame.loc['1'].to_numpy()[0]).max() < 0.05"]))
     configs = [f"train(listings='listings.csv', config={yaml.safe_load(text)})" for text in examples("yaml")]
     run("\n".join([*training, *configs, "assert (same == values).all() and (low < values).all()"]))

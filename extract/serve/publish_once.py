@@ -12,7 +12,10 @@ from shared.store import open_store
 
 def publish_uploads(store: Path) -> None:
     with open_store(store, may_be_new=True) as opened, Parts(store, adopt=False) as parts:
-        publish(opened, Update(), parts)
+        try:
+            publish(opened, Update(), parts)
+        finally:  # the queue still has them, and each failed attempt would leave another copy
+            parts.discard(unused_too=True)
 
 
 if __name__ == "__main__":

@@ -117,6 +117,14 @@ def test_vectors_from_other_weights_never_mix_in_and_the_listing_is_named():
     assert batch(STORE, {"8": 3}).uploads_lacking == {"clip": ["7"]}
 
 
+def test_a_publish_that_fails_keeps_the_queue_and_leaves_no_copy_of_it(monkeypatch):
+    put(STORE, "7", [1])
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: shutil._ntuple_diskusage(10, 10, 0))
+    with pytest.raises(OSError, match="make room"):
+        publish_uploads(STORE)
+    assert (len(UploadQueue(STORE)), list(Path().rglob("*.npy"))) == (1, [])
+
+
 def survive(fault):
     """Runs in a process of its own. The first upload was acknowledged; the second is, if it returns."""
     folder, path = Path("data"), Path("data", STORE)

@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,11 +37,12 @@ def block_source(block: str) -> tuple[Kind, str, str]:
 
 
 def note_unpublished(store: Path, say: Say) -> None:
-    if waiting := len(UploadQueue(store)):
-        say(
-            f"{store} does not yet have {count(waiting, 'change')} that the service acknowledged. It publishes "
-            "them shortly; if it was killed, start it again."
-        )
+    with suppress(OSError):  # the store is whole without the queue, which this user may not be allowed to read
+        if waiting := len(UploadQueue(store)):
+            say(
+                f"{store} does not yet have {count(waiting, 'change')} that the service acknowledged. It publishes "
+                "them shortly; if it was killed, start it again."
+            )
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ from scripts.local_service import data_uri, running_service
 from scripts.town import write_town
 from shared.store import open_store, read_vectors
 from shared.upload_queue import UploadQueue
+from tests.test_docs import examples
 
 ROOT = Path(__file__).parents[3]
 TOKEN = "a-test-token"
@@ -153,6 +154,16 @@ def test_uploads_reach_the_store_are_spared_by_prune_and_can_be_removed(http, fo
     assert cosines(stored.loc[odd].to_numpy(), stored.loc[["1", "2"]].to_numpy()).min() > 0.9999
     assert read_vectors(store, "minilm", "texts").loc[odd].index.tolist() == ["title"]
     assert http.delete("/listings/3").status_code == 204
+
+
+def test_the_manuals_examples(http, folder, town, monkeypatch):
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("NO_PROXY", "*")
+    monkeypatch.setattr(httpx, "put", http.put)  # which send the token
+    monkeypatch.setattr(httpx, "delete", http.delete)
+    code, made = "\n".join(examples("python", [ROOT / "docs" / "service.md"])), {}
+    exec(code.replace("http://127.0.0.1:8000", str(http.base_url)).replace('"none"', repr(TOKEN)), made)
+    assert (len(made["title"]), len(made["pair"])) == (32, 2)
 
 
 def test_what_it_tells_about_itself(http):
