@@ -2,7 +2,7 @@
 
 import asyncio
 
-import httpx
+import httpx2
 import pytest
 from starlette.requests import Request
 from starlette.responses import Response
@@ -19,7 +19,7 @@ async def reader(scope, receive, send):
 
 def client(token="", **limits):
     guard = Guard(reader, token, Limits(**limits), Metrics())
-    return httpx.AsyncClient(transport=httpx.ASGITransport(guard), base_url="http://127.0.0.1")
+    return httpx2.AsyncClient(transport=httpx2.ASGITransport(guard), base_url="http://127.0.0.1")
 
 
 async def chunks(sent, number, size=1 << 19, then=None):

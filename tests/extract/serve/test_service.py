@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 
-import httpx
+import httpx2
 import numpy as np
 import openai
 import pytest
@@ -55,7 +55,7 @@ def http(folder, encoders):
     environment = {"HOMEWORTH_TOKEN": TOKEN, "HOMEWORTH_CACHE": str(folder.parent / "cache")}
     with (
         running_service(folder / "embeddings.h5", *options, **environment) as service,
-        httpx.Client(base_url=service.url, headers=HEADERS, timeout=60, trust_env=False) as client,
+        httpx2.Client(base_url=service.url, headers=HEADERS, timeout=60, trust_env=False) as client,
     ):
         yield client
 
@@ -159,8 +159,8 @@ def test_uploads_reach_the_store_are_spared_by_prune_and_can_be_removed(http, fo
 def test_the_manuals_examples(http, folder, town, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setenv("NO_PROXY", "*")
-    monkeypatch.setattr(httpx, "put", http.put)  # which send the token
-    monkeypatch.setattr(httpx, "delete", http.delete)
+    monkeypatch.setattr(httpx2, "put", http.put)  # which send the token
+    monkeypatch.setattr(httpx2, "delete", http.delete)
     code, made = "\n".join(examples("python", [ROOT / "docs" / "service.md"])), {}
     exec(code.replace("http://127.0.0.1:8000", str(http.base_url)).replace('"none"', repr(TOKEN)), made)
     assert (len(made["title"]), len(made["pair"])) == (32, 2)
@@ -187,13 +187,13 @@ def test_schemathesis_finds_no_fault(http):
 def test_what_was_acknowledged_survives_a_kill_and_sigterm_drains(http, photos, encoders):
     store, options = Path("embeddings.h5"), ["--encoders", encoders[0]]
     Path("embeddings.h5.lock").mkdir()  # so that publishing fails, and the queue alone holds the upload
-    with running_service(store, *options) as service, httpx.Client(base_url=service.url, trust_env=False) as client:
+    with running_service(store, *options) as service, httpx2.Client(base_url=service.url, trust_env=False) as client:
         assert client.put("/listings/1", json={"photos": photos[:1]}, timeout=60).status_code == 200
         wait_until(lambda: client.get("/health").status_code == 503)
     assert (service.process.returncode, store.exists(), len(UploadQueue(store))) == (-signal.SIGKILL, False, 1)
 
     Path("embeddings.h5.lock").rmdir()
-    with running_service(store, *options) as service, httpx.Client(base_url=service.url, trust_env=False) as client:
+    with running_service(store, *options) as service, httpx2.Client(base_url=service.url, trust_env=False) as client:
         wait_until(store.exists)
 
         def body():
