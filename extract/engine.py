@@ -94,7 +94,7 @@ class Engine:
         return self._checkpoints.get(name)
 
     def photo_pipeline(self, names: Iterable[str], photos: int) -> PhotoPipeline | None:
-        """For those of these encoders that load, and a job of about so many photos."""
+        """For those of these encoders that load, and a job of about so many photos, or 0 if that is not known."""
         with timed("load models"):
             # All are converted before any is compiled, so that the two peaks of memory do not add up.
             found = {name: parts for name in names if (parts := self._photo_runtime(name, photos))}
@@ -139,14 +139,16 @@ class Engine:
         device, tuned, checkpoint = self.device, self._hardware.runtime == "auto", self.checkpoint(name, download=True)
         if not checkpoint or "photos" not in checkpoint.kinds:
             return None
-        if self._converts and (converted := with_openvino.for_photos(checkpoint.fingerprint("photos"), device, tower)):
+        fingerprint = checkpoint.fingerprint("photos")
+        rows = device.photos_per_batch(photos) if photos else device.most_photos
+        if self._converts and (converted := with_openvino.for_photos(fingerprint, device, tower, rows)):
             return converted[0], converted[0].shorter_side, converted[1]
         if not (loaded := tower()):
             return None
         from extract.runtimes.with_torch import TorchRuntime
 
         compiled = tuned and device.kind == "cuda" and photos >= COMPILE_FROM_PHOTOS
-        runtime = TorchRuntime(loaded.network, device, device.photos_per_batch(photos) if compiled else 0)
+        runtime = TorchRuntime(loaded.network, device, rows if compiled else 0)
         return loaded.view, loaded.side, runtime
 
     def _loaded(self, name: str) -> "Towers | None":

@@ -9,6 +9,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from extract.memo import recall, remember
+
 Run = Callable[[Sequence[Any]], np.ndarray]
 """From a batch's inputs to float16 vectors. Raises MemoryError if the batch is too large."""
 # The promise is 0.995 for every vector, so the few that are checked must do better.
@@ -23,6 +25,10 @@ class Way:
 
 
 class Runtime(Protocol):
+    @property
+    def identity(self) -> str:
+        """Names the model, the software and the hardware, if a check of them holds for later runs too."""
+
     def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
         """Each with what prepares it, the fastest first. The last, float32 on the CPU, checks the others."""
 
@@ -37,22 +43,24 @@ class Runner:
     """Callable from several threads at once."""
 
     def __init__(self, runtime: Runtime) -> None:
-        *faster, (self.way, prepare) = runtime.ways()
-        self._fast = self._exact = prepare()
-        self._untried = [(way, cache(prepare)) for way, prepare in faster]
-        for _, prepare in self._untried[:1]:  # now, as part of loading, rather than while the other lanes wait
+        *self._untried, (self.way, self._exact) = [(way, cache(prepare)) for way, prepare in runtime.ways()]
+        self._fast, self._identity = self._exact, runtime.identity
+        for way, prepare in self._untried[:1]:  # now, as part of loading, rather than while the other lanes wait
             with suppress(RuntimeError, MemoryError):
                 prepare()
+                if self._identity and recall(self._identity) == str(way):
+                    self.way, self._fast, self._untried = way, prepare, []
+        self._fast()
         self._lock = threading.Lock()
         self._most_rows = 1 << 20
 
     def __call__(self, *inputs: Any) -> np.ndarray:
         """Float16 vectors. A row is NaN if even float32 gave no finite result."""
         self.choose(inputs)
-        vectors = self._in_portions(self._fast, inputs)
+        vectors = self._in_portions(self._fast(), inputs)
         broken = ~np.isfinite(vectors).all(axis=1)
         if broken.any() and self._fast is not self._exact:
-            vectors[broken] = self._exact([part[broken] for part in inputs])
+            vectors[broken] = self._exact()([part[broken] for part in inputs])
         vectors[~np.isfinite(vectors).all(axis=1)] = np.nan
         return vectors
 
@@ -64,17 +72,17 @@ class Runner:
 
     def _choose(self, inputs: Sequence[Any]) -> None:
         """Not every model that a user can name bears half precision or compiling, so each way must first agree."""
-        sample = [part[:_CHECKED_ROWS] for part in inputs]
-        exact = self._exact(sample)
+        exact = self._exact()([part[:_CHECKED_ROWS] for part in inputs])
         while self._untried:
             way, prepare = self._untried.pop(0)
             try:
-                run = prepare()
-                closeness = cosines(self._in_portions(run, sample), exact)
+                closeness = cosines(self._in_portions(prepare(), inputs)[:_CHECKED_ROWS], exact)
             except (RuntimeError, MemoryError):  # such as an operation that has no half-precision kernel
                 continue
             if (closeness >= LEAST_COSINE)[np.isfinite(exact).all(axis=1)].all():
-                self.way, self._fast, self._untried = way, run, []
+                self.way, self._fast, self._untried = way, prepare, []
+                if self._identity and np.isfinite(exact).all():
+                    remember(self._identity, str(way))
 
     def _in_portions(self, run: Run, inputs: Sequence[Any]) -> np.ndarray:
         done: list[np.ndarray] = []

@@ -2,8 +2,10 @@
 
     pip install '.[benchmark]'
     python scripts/benchmark_extract.py PHOTO_FOLDER TABLE_WITH_TITLES [--only photos,large,texts]
+                                        [--precision-on FOLDER ...]
 
-Rates include decoding and leave out loading the models. The 12-megapixel photos are mosaics of the folder's.
+Rates include decoding and leave out loading the models and their first use.
+The 12-megapixel photos are mosaics of the folder's.
 If DeBERTa's weights cannot be had, its architecture is timed with RANDOM weights, and labelled so.
 """
 
@@ -52,10 +54,15 @@ def _onnx_seconds(checkpoint: Path, files: list[Path], scratch: Path) -> float:
     )
 
 
+def _photo_checkpoints() -> dict[str, Path]:
+    return {name: real_checkpoint(name) for name in ("resnet50", "convnext", "clip")}
+
+
 def photos(folder: Path, scratch: Path) -> None:
-    checkpoints = {name: real_checkpoint(name) for name in ("resnet50", "convnext", "clip")}
+    checkpoints = _photo_checkpoints()
     variants = {"Homeworth": [], "  --runtime torch": ["--runtime", "torch"]}
     variants |= {"  --precision fp32": ["--precision", "fp32"]} if cpu_has_bfloat16() else {}
+    run_extract("photos", checkpoints, folder, "--device", "cpu")  # the first use converts and checks each model
     runs = {
         label: run_extract("photos", checkpoints, folder, "--device", "cpu", *options)
         for label, options in variants.items()
@@ -84,12 +91,20 @@ def photos(folder: Path, scratch: Path) -> None:
 
 def _mosaics(files: list[Path], into: Path) -> Path:
     into.mkdir(parents=True)
-    for at in range(32):
+    for at in range(64):
         mosaic = Image.new("RGB", (4032, 3024))
         for tile, file in enumerate(np.random.default_rng(at).choice(len(files), 25)):
             mosaic.paste(Image.open(files[file]).resize((807, 605)), (tile % 5 * 807, tile // 5 * 605))
         mosaic.save(into / f"{at}.jpg", quality=92)
     return into
+
+
+def precision(folder: Path) -> None:
+    """Half precision's worst cases are rare, so this takes thousands of photos, with our float32 as reference."""
+    checkpoints = _photo_checkpoints()
+    half, exact = (run_extract("photos", checkpoints, folder, "--precision", each) for each in ("auto", "fp32"))
+    least = [f"{name} {agreement(half.vectors[name], exact.vectors[name])[0]:.4f}" for name in checkpoints]
+    print(f"{folder}: {len(half.keys):,} photos at {half.rate:.1f} a second. Least cosine: {', '.join(least)}")
 
 
 def _text_peer(name: str, folder: Path) -> tuple[str, Callable[[list[str]], Any]]:
@@ -152,6 +167,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("titles", type=Path)
     parser.add_argument("--only", type=lambda text: text.split(","), default=["photos", "large", "texts"])
+    parser.add_argument("--precision-on", type=Path, nargs="+", default=[], metavar="FOLDER")
     options = parser.parse_args()
     print(f"{torch.cpu.get_capabilities()['cpu_name']}, {'with' if cpu_has_bfloat16() else 'WITHOUT'} bfloat16")
     with tempfile.TemporaryDirectory() as name:
@@ -163,6 +179,8 @@ def main() -> None:
             photos(_mosaics(files, scratch / "large" / "images"), scratch)
         if "texts" in options.only:
             texts(options.titles, scratch)
+    for folder in options.precision_on:
+        precision(folder.resolve())
 
 
 if __name__ == "__main__":

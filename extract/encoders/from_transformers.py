@@ -64,4 +64,4 @@ def _photo_tower(checkpoint: Checkpoint, model: Any, both: bool, *, has_pooler: 
 
     mean, std = (processor.image_mean, processor.image_std) if processor.do_normalize else ([0.0] * 3, [1.0] * 3)
     side = round(max(view(Image.new("RGB", (64, 64))).shape) / 0.875)  # the tightest usual crop
-    return PhotoTower(PhotoNetwork(model, run, mean, std), view, side)
+    return PhotoTower(PhotoNetwork(model, run, mean, std, view), view, side)

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or it reports its use on import
 _SAME = 0.9999  # both are float32, so any more of a difference is a wrong trace
-_REVISION = 2  # raise this when a change to a network should reach the converted copies that users keep
+_REVISION = 3  # raise this when a change to a network should reach the converted copies that users keep
 
 
 def installed() -> bool:
@@ -52,29 +52,45 @@ def cpu_has_bfloat16() -> bool:
 class OpenVinoRuntime:
     model: Any
     device: Device
+    identity: str = ""
+    usual_rows: int = 0
+    """The size of most batches, if nothing else about their shape varies."""
 
     def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
-        half = [(Way("bfloat16", "OpenVINO"), partial(_compiled, self.model, "bf16", self.device.lanes))]
-        exact = (Way("float32", "OpenVINO"), partial(_compiled, self.model, "f32", self.device.lanes))
+        prepare = partial(_Compiled, self.model, self.device.lanes, self.usual_rows)
+        half = [(Way("bfloat16", "OpenVINO"), partial(prepare, "bf16"))]
+        exact = (Way("float32", "OpenVINO"), partial(prepare, "f32"))
         return [*(half if self.device.half and cpu_has_bfloat16() else []), exact]
 
 
-def _compiled(model: Any, precision: str, lanes: int) -> Run:
-    settings = {"INFERENCE_PRECISION_HINT": precision, "NUM_STREAMS": lanes, "INFERENCE_NUM_THREADS": lanes}
-    compiled = _core().compile_model(
-        model, "CPU", settings | {"ENABLE_HYPER_THREADING": True, "ENABLE_CPU_PINNING": False}
-    )
-    lane = threading.local()
+class _Compiled:
+    """Compiled for the usual batch, which is a tenth faster, and for any shape once another comes."""
 
-    def run(inputs: Sequence[Any]) -> np.ndarray:
-        if not hasattr(lane, "request"):
-            lane.request = compiled.create_infer_request()
-        lane.request.start_async(list(inputs))
-        lane.request.wait()
+    def __init__(self, model: Any, lanes: int, usual_rows: int, precision: str) -> None:
+        self._model, self._usual_rows = model, usual_rows
+        self._settings = {"INFERENCE_PRECISION_HINT": precision, "NUM_STREAMS": lanes, "INFERENCE_NUM_THREADS": lanes}
+        self._by_rows = {usual_rows: self._compile(usual_rows)}
+        self._compiling, self._lane = threading.Lock(), threading.local()
+
+    def _compile(self, rows: int) -> Any:
+        model = self._model.clone()
+        if rows:
+            model.reshape([rows, *list(model.input().partial_shape)[1:]])
+        settings = self._settings | {"ENABLE_HYPER_THREADING": True, "ENABLE_CPU_PINNING": False}
+        return _core().compile_model(model, "CPU", settings)
+
+    def __call__(self, inputs: Sequence[Any]) -> np.ndarray:
+        rows = self._usual_rows if len(inputs[0]) == self._usual_rows else 0
+        requests = vars(self._lane).setdefault("requests", {})
+        if rows not in requests:
+            with self._compiling:
+                if rows not in self._by_rows:
+                    self._by_rows[rows] = self._compile(rows)
+            requests[rows] = self._by_rows[rows].create_infer_request()
+        requests[rows].start_async(list(inputs))
+        requests[rows].wait()
         with np.errstate(over="ignore"):
-            return lane.request.get_output_tensor().data.astype(np.float16)
-
-    return run
+            return requests[rows].get_output_tensor().data.astype(np.float16)
 
 
 @dataclass(frozen=True)
@@ -87,10 +103,18 @@ class _Source:
     shapes: list[list[int]]
     facts: dict[str, Any]
     """To keep beside it."""
+    usual_rows: int = 0
+
+
+@dataclass(frozen=True)
+class _Kept:
+    model: Any
+    facts: dict[str, Any]
+    identity: str
 
 
 def for_photos(
-    fingerprint: Fingerprint, device: Device, tower: Callable[[], "PhotoTower | None"]
+    fingerprint: Fingerprint, device: Device, tower: Callable[[], "PhotoTower | None"], usual_rows: int
 ) -> tuple[Framing, OpenVinoRuntime] | None:
     """`tower` is loaded only to convert it."""
 
@@ -98,10 +122,12 @@ def for_photos(
         if not (loaded := tower()) or not isinstance(framing := loaded.view, Framing):
             return None
         pixels = np.random.default_rng(0).integers(0, 256, (3, framing.crop, framing.crop, 3), dtype=np.uint8)
-        return _Source(loaded.network, [[pixels[:2]], [pixels]], [[-1, *pixels.shape[1:]]], asdict(framing))
+        batches = [[pixels[:2]], [pixels], [pixels[:1]]]
+        return _Source(loaded.network, batches, [[-1, *pixels.shape[1:]]], asdict(framing), usual_rows=3)
 
-    kept = _kept(f"photos {fingerprint}", source)
-    return kept and (Framing(**kept[1]), OpenVinoRuntime(kept[0], device))
+    if not (kept := _kept(f"photos {fingerprint}", source)):
+        return None
+    return Framing(**kept.facts), OpenVinoRuntime(kept.model, device, kept.identity, usual_rows)
 
 
 def for_texts(fingerprint: Fingerprint, device: Device, tower: "TextTower") -> OpenVinoRuntime | None:
@@ -111,11 +137,11 @@ def for_texts(fingerprint: Fingerprint, device: Device, tower: "TextTower") -> O
         return _Source(tower.network, [tower.tokenizer.padded(rows) for rows in batches], [[-1, -1]] * 2, {})
 
     kept = _kept(f"texts {fingerprint}", source)
-    return kept and OpenVinoRuntime(kept[0], device)
+    return OpenVinoRuntime(kept.model, device, kept.identity) if kept else None
 
 
-def _kept(key: str, source: Callable[[], _Source | None]) -> tuple[Any, dict[str, Any]] | None:
-    """The converted model and its facts. None if it cannot be converted, or the cache cannot be written."""
+def _kept(key: str, source: Callable[[], _Source | None]) -> _Kept | None:
+    """The converted model. None if it cannot be converted, or the cache cannot be written."""
     import openvino
 
     name = hashlib.sha256(f"{key} {openvino.__version__} {_REVISION}".encode()).hexdigest()[:32]
@@ -129,10 +155,11 @@ def _kept(key: str, source: Callable[[], _Source | None]) -> tuple[Any, dict[str
     return _read(folder)
 
 
-def _read(folder: Path) -> tuple[Any, dict[str, Any]] | None:
+def _read(folder: Path) -> _Kept | None:
     with suppress(OSError, ValueError, RuntimeError):
         facts = json.loads((folder / "facts.json").read_bytes())
-        return _core().read_model(folder / "model.xml"), facts
+        processor = [_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        return _Kept(_core().read_model(folder / "model.xml"), facts, f"{folder.name} {processor}")
     return None
 
 
@@ -148,7 +175,7 @@ def _convert(source: _Source, folder: Path) -> None:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
             traced = tuple(map(torch.from_numpy, example))
             model = openvino.convert_model(source.network.eval(), example_input=traced, input=source.shapes)
-        run = _compiled(model, "f32", 1)
+        run = _Compiled(model, 1, source.usual_rows, "f32")
         if all(cosines(run(batch), run_network(source.network, "cpu", batch)).min() >= _SAME for batch in others):
             openvino.save_model(model, draft / "model.xml", compress_to_fp16=False)
             (draft / "facts.json").write_text(json.dumps(source.facts))

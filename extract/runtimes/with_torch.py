@@ -36,6 +36,7 @@ class TorchRuntime:
     device: Device
     compiled_rows: int = 0
     """If the job is long enough to repay `torch.compile`, the size of its batches."""
+    identity = ""
 
     def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
         half = half_precision(self.device)

@@ -1,4 +1,6 @@
 import time
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from extract.device import Device, choose_device
 from extract.encoders.tokenizer import Tokenizer
 from extract.encoders.towers import Network
 from extract.pipeline import TextPipeline
-from extract.runner import Runner
+from extract.runner import Runner, Way
 from extract.runtimes import with_openvino, with_torch
 from extract.stages import in_threads
 from shared.errors import InputError
@@ -59,6 +61,23 @@ def test_a_model_that_half_precision_spoils_runs_in_float32(runner_of):
     runner = runner_of(lambda x: x + 8192 - 8192 + 0.5)
     assert runner(ROWS).tolist() == (ROWS + 0.5).tolist()
     assert runner.way.precision == "float32"
+
+
+@pytest.mark.parametrize(
+    ("identity", "offset", "checked_again"), [("known", 0, False), ("", 0, True), ("spoiled", 9, True)]
+)
+def test_only_a_passed_check_of_a_known_runtime_is_remembered(identity, offset, checked_again):
+    prepared = []
+
+    def prepare(offset):
+        prepared.append(offset)
+        return lambda inputs: inputs[0] - (offset or 0)
+
+    ways = [(Way("half", "toy"), partial(prepare, offset)), (Way("exact", "toy"), partial(prepare, None))]
+    for _ in range(2):
+        prepared.clear()
+        assert Runner(SimpleNamespace(identity=identity, ways=lambda: ways))(ROWS).tolist() == ROWS.tolist()
+    assert (None in prepared) == checked_again
 
 
 @pytest.mark.parametrize(("offset", "runtime"), [(0, "torch.compile"), (9, "torch")])
