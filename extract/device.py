@@ -25,7 +25,7 @@ class Device:
     @property
     def most_photos(self) -> int:
         """In one batch. On a CPU, small batches stay in cache."""
-        return 128 if self.kind == "cuda" else 8
+        return 128 if self.kind == "cuda" else 4
 
     def photos_per_batch(self, photos: int) -> int:
         """On a CPU, a few photos are shared out among all the cores."""
@@ -34,12 +34,12 @@ class Device:
     @property
     def padding_per_batch(self) -> int:
         """Tokens that cost about as much as starting another batch does."""
-        return 16_384 if self.kind == "cuda" else 16
+        return 16_384 if self.kind == "cuda" else 64
 
     @property
     def most_texts(self) -> int:
         """For one lane to take at a time: enough to sort into a few full batches."""
-        return self.tokens_per_batch // 4
+        return 8_192 if self.kind == "cuda" else 512
 
     @property
     def tokens_per_batch(self) -> int:

@@ -66,9 +66,13 @@ class PhotoPipeline:
 
     def run(self, tasks: Iterable[PhotoTask], expected: int) -> Iterator[Encoded]:
         device, threads = self._device, self._device.threads
-        photos = in_threads(self._prepared, tasks, threads, ahead=4 * threads)
-        batches = in_batches(photos, device.photos_per_batch(expected))
-        yield from in_threads(self._encode, batches, device.lanes, ahead=2 * device.lanes)
+        size, ahead = device.photos_per_batch(expected), 2 * device.lanes
+        if device.lanes == threads:  # no core is spare to decode ahead, and two threads sharing one lose 4%
+            for encoded in in_threads(self.run_in_lane, in_batches(tasks, size), device.lanes, ahead):
+                yield from encoded
+        else:
+            photos = in_threads(self._prepared, tasks, threads, ahead=4 * threads)
+            yield from in_threads(self._encode, in_batches(photos, size), device.lanes, ahead)
 
     def run_in_lane(self, tasks: Sequence[PhotoTask]) -> list[Encoded]:
         """One batch, for a caller that keeps `device.lanes` threads of its own."""

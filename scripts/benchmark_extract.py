@@ -11,9 +11,11 @@ If DeBERTa's weights cannot be had, its architecture is timed with RANDOM weight
 
 import argparse
 import os
+import statistics
 import tempfile
 import time
 import warnings
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -26,7 +28,7 @@ from extract.encoders.checkpoint import Unavailable
 from extract.runtimes.with_torch import cpu_has_bfloat16
 from scripts import random_checkpoints, stock
 from scripts.compare import agreement, distinct_photos, distinct_titles, real_checkpoint, run_extract, titles_table
-from scripts.measure import seconds
+from scripts.measure import ROUNDS, seconds
 from shared.console import aligned
 from shared.texts import prepared_text, text_digest
 
@@ -63,30 +65,36 @@ def photos(folder: Path, scratch: Path) -> None:
     variants = {"Homeworth": [], "  --runtime torch": ["--runtime", "torch"]}
     variants |= {"  --precision fp32": ["--precision", "fp32"]} if cpu_has_bfloat16() else {}
     run_extract("photos", checkpoints, folder, "--device", "cpu")  # the first use converts and checks each model
-    runs = {
-        label: run_extract("photos", checkpoints, folder, "--device", "cpu", *options)
-        for label, options in variants.items()
-    }
-    files = [folder / key for key in runs["Homeworth"].keys]
-    exact = {name: stock.photo_vectors(checkpoint, files, workers=2) for name, checkpoint in checkpoints.items()}
-    peers = {
-        "stock": len(files) / sum(taken for _, taken in exact.values()),
-        "ONNX": len(files) / sum(_onnx_seconds(checkpoint, files, scratch) for checkpoint in checkpoints.values()),
-        "ceiling": _ceiling(torch.bfloat16 if cpu_has_bfloat16() else torch.float32),
-    }
+    files, rates = sorted(folder.iterdir()), defaultdict[str, list[float]](list)
+    for _ in range(ROUNDS):
+        runs = {
+            label: run_extract("photos", checkpoints, folder, "--device", "cpu", *options)
+            for label, options in variants.items()
+        }
+        onnx = sum(_onnx_seconds(checkpoint, files, scratch) for checkpoint in checkpoints.values())
+        files = [folder / key for key in runs["Homeworth"].keys]
+        exact = {name: stock.photo_vectors(checkpoint, files, workers=2) for name, checkpoint in checkpoints.items()}
+        peers = {
+            "stock": len(files) / sum(taken for _, taken in exact.values()),
+            "ONNX": len(files) / onnx,
+            "ceiling": _ceiling(torch.bfloat16 if cpu_has_bfloat16() else torch.float32),
+        }
+        for label, rate in ({label: run.rate for label, run in runs.items()} | peers).items():
+            rates[label].append(rate)
+    median = {label: statistics.median(each) for label, each in rates.items()}
     rows = [[f"{len(files)} photos", "a second", *(f"x {peer}" for peer in peers), "least cosine", "whole command, s"]]
     for label, run in runs.items():
         least = min(agreement(run.vectors[name], vectors)[0] for name, (vectors, _) in exact.items())
         rows.append(
             [
                 label,
-                f"{run.rate:.2f}",
-                *(f"{run.rate / rate:.2f}" for rate in peers.values()),
+                f"{median[label]:.2f}",
+                *(f"{median[label] / median[peer]:.2f}" for peer in peers),
                 f"{least:.4f}",
                 f"{run.seconds:.1f}",
             ]
         )
-    print(aligned(rows + [[peer, f"{rate:.2f}", *[""] * 5] for peer, rate in peers.items()]), end="\n\n", flush=True)
+    print(aligned(rows + [[peer, f"{median[peer]:.2f}", *[""] * 5] for peer in peers]), end="\n\n", flush=True)
 
 
 def _mosaics(files: list[Path], into: Path) -> Path:

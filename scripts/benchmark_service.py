@@ -30,7 +30,7 @@ from extract.stages import in_batches, in_threads
 from extract.stopwatch import take_times
 from scripts.compare import distinct_photos, distinct_titles, real_checkpoint, run_extract, titles_table
 from scripts.local_service import Service, data_uri, running_service
-from scripts.measure import seconds
+from scripts.measure import ROUNDS, seconds
 from shared.console import aligned, silent
 from shared.upload_queue import UploadQueue
 
@@ -76,28 +76,35 @@ def _wait_for_publishing(store: Path) -> None:
 
 
 def throughput(clients: Clients, files: list[Path], titles: list[str], store: Path) -> None:
-    uris, titles = [data_uri(file.read_bytes()) for file in files], titles[:6_000]
+    uris, titles = [data_uri(file.read_bytes()) for file in files], titles[:16_000]
     three, table = {name: real_checkpoint(name) for name in _PHOTO_ENCODERS}, store.with_name("titles.csv")
-    all_three = run_extract("photos", three, files[0].parent).rate
-    clip = run_extract("photos", {"clip": three["clip"]}, files[0].parent).rate
-    minilm = run_extract("texts", {"minilm": real_checkpoint("minilm")}, "--listings", titles_table(titles, table)).rate
+    on_photos, on_titles = [files[0].parent], ["--listings", titles_table(titles, table)]
+    batch = {
+        "all": partial(run_extract, "photos", three, *on_photos),
+        "clip": partial(run_extract, "photos", {"clip": three["clip"]}, *on_photos),
+        "minilm": partial(run_extract, "texts", {"minilm": real_checkpoint("minilm")}, *on_titles),
+    }
     cases = {
         "PUT, 4 photos each": (
-            all_three,
+            "all",
             len(uris),
             [_put(at, photos=four) for at, four in enumerate(in_batches(uris, 4))],
         ),
-        "CLIP, 1 photo each": (clip, len(uris), [_embed("clip", uri) for uri in uris]),
-        "MiniLM, 64 titles each": (minilm, len(titles), [_embed("minilm", some) for some in in_batches(titles, 64)]),
-        "MiniLM, 1 title each": (minilm, len(titles), [_embed("minilm", title) for title in titles]),
+        "CLIP, 1 photo each": ("clip", len(uris), [_embed("clip", uri) for uri in uris]),
+        "MiniLM, 64 titles each": ("minilm", len(titles), [_embed("minilm", some) for some in in_batches(titles, 64)]),
+        "MiniLM, 1 title each": ("minilm", len(titles[:4_000]), [_embed("minilm", title) for title in titles[:4_000]]),
     }
-    rows = [[f"a second, {_CLIENTS} clients", "service", "batch", "share"]]
-    for label, (batch, items, calls) in cases.items():
-        rate = items / seconds(partial(clients.all_succeed, calls))
-        rows.append([label, f"{rate:,.2f}", f"{batch:,.2f}", f"{rate / batch:.0%}"])
-        if waited := len(UploadQueue(store)) and seconds(partial(_wait_for_publishing, store)):
-            print(f"The last upload was in the store {waited:.1f} s after its answer.")
-    print(aligned(rows), flush=True)
+    rows, longest_wait = [[f"a second, {_CLIENTS} clients", "service", "batch", "share"]], 0.0
+    for label, (peer, items, calls) in cases.items():
+        rounds = []
+        for _ in range(ROUNDS):
+            rate = items / seconds(partial(clients.all_succeed, calls))
+            longest_wait = max(longest_wait, seconds(partial(_wait_for_publishing, store)))
+            rounds.append((rate, batch[peer]().rate))
+        ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+        rows.append([label, f"{ours:,.2f}", f"{theirs:,.2f}", f"{ours / theirs:.0%}"])
+    print(aligned(rows))
+    print(f"The last upload was in the store at most {longest_wait:.1f} s after its answer.", flush=True)
 
 
 def latency(clients: Clients, service: Service, titles: list[str]) -> None:

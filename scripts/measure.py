@@ -9,6 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+ROUNDS = 3
+"""Rivals take turns this many times, and the median of each counts, as a machine's speed drifts."""
+
 
 @dataclass(frozen=True)
 class Cost:

@@ -11,8 +11,8 @@ from pathlib import Path
 from extract.serve.metrics import Metrics
 from shared.console import Say
 
-# A publish rewrites the whole store. Resting this many times as long keeps it to a fifth of one core at any size.
-REST = 4
+# A publish rewrites the whole store. Resting this many times as long keeps it to a ninth of one core at any size.
+REST = 8
 
 
 class Publisher:

@@ -1,5 +1,6 @@
 """Runs the service until it is told to stop."""
 
+import gc
 import re
 import socket
 from collections.abc import Sequence
@@ -42,6 +43,8 @@ def serve(
             Encoders(path, encoders, hardware or Hardware(), metrics, say),
             Publisher(path, metrics, say),
         )
+        gc.collect()
+        gc.freeze()  # or every full collection walks the libraries' objects, while all requests wait
         app = make_app(path, loaded, publisher, metrics, token, limits or Limits())
         config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=_IDLE_SECONDS, ws="none")
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
