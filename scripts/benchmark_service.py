@@ -191,6 +191,8 @@ def main() -> None:
             }
             for part in options.only.split(","):
                 parts[part]()
+            service.process.terminate()  # a publish would outlive a kill, and write into the scratch folder
+            service.process.wait()
 
 
 if __name__ == "__main__":
