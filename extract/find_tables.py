@@ -9,7 +9,7 @@ from shared.errors import InputError, some
 from shared.store import Sources, beside_store, relative_to_store
 from shared.table_files import TABLE_SUFFIXES, format_suffix, is_test_table, table_name
 
-_OUTPUTS = {"predictions", "submission", "sample_submission", "oof"}
+_OUTPUTS = {"predictions", "submission", "sample_submission", "oof", "predictions-comps", "predictions-reasons"}
 
 
 def find_tables(given: Sequence[Path], folders: Sequence[Path], sources: Sources, store: Path, say: Say) -> list[Path]:

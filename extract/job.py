@@ -16,7 +16,7 @@ from extract.summary import Summary, Tally
 from extract.update import Update, text_rows
 from shared.console import DEFAULT_STORE, Say, silent
 from shared.prompts import PROMPTS
-from shared.store import UPLOADED, Kind, Store, among, frame, open_store, text_key
+from shared.store import UPLOADED, Kind, Store, among, frame, open_store, stray_uploads, text_key
 from shared.texts import text_digest
 
 
@@ -120,4 +120,5 @@ def _summary(
         pruned=update.prune,
         unavailable=engine.unavailable,
         uploads_lacking=published.uploads_lacking,
+        uploads_without_listing=stray_uploads(rows["photos"], inventory.ids) if joined else [],
     )

@@ -64,7 +64,8 @@ class RayEngine(Engine):
         needs = {"num_cpus": cores, "num_gpus": int(gpu), "max_concurrency": self.device.lanes}
         actor = ray.remote(max_restarts=_RESTARTS, **needs)(Worker)
         workers = [actor.remote() for _ in range(number)]
-        for worker in workers:
+        # Otherwise leaving ends them, and quietly: Ray prints an error for killing one that is still loading.
+        for worker in workers if self._cluster.borrowed else ():
             self._stack.callback(ray.kill, worker)
         return workers
 

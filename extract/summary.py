@@ -44,6 +44,7 @@ class Summary:
     pruned: bool
     unavailable: dict[str, str] = field(default_factory=dict)
     uploads_lacking: dict[str, list[str]] = field(default_factory=dict)
+    uploads_without_listing: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
         departed = f"{count(self.departed, 'photo')} no longer in the folder"
@@ -56,6 +57,7 @@ class Summary:
             "texts": self.texts,
             "missing": self.unavailable and f"{', '.join(self.unavailable)}, for want of weights",
             "no listing": _counted(self.photos_without_listing, "photo"),
+            "in no table": _counted(self.uploads_without_listing, "uploaded listing"),
             "no photo": _counted(self.listings_without_photo, "listing"),
             "uploads": "; ".join(
                 f"{name} has not seen the photos of {_counted(ids, 'listing')}. Upload them again"

@@ -21,6 +21,8 @@ _CONNECT_SECONDS = 10
 class Cluster:
     nodes: list[tuple[int, int]]
     """The cores and GPUs of each node that takes work."""
+    borrowed: bool = False
+    """Whether the caller's program had joined it, and stays in it afterwards."""
 
     @property
     def cores(self) -> int:
@@ -64,7 +66,7 @@ def joined(address: str | bool) -> Iterator[Cluster]:
         nodes = [(int(each["CPU"]), int(each.get("GPU", 0))) for each in resources if each.get("CPU", 0) >= 1]
         if not nodes:
             raise InputError(f"The Ray cluster at {address} has no node with a CPU to give. Add one, and run again.")
-        yield Cluster(nodes)
+        yield Cluster(nodes, borrowed=not ours)
     finally:
         if ours:
             ray.shutdown()
@@ -85,7 +87,7 @@ def _connect(ray: Any, address: str) -> None:
     try:
         if address not in ("local", "auto"):  # Ray would go on trying a wrong address for many minutes
             where = urlsplit(address if "//" in address else f"//{address}")
-            if not where.hostname or not where.port:
+            if not where.hostname or not where.port or where.scheme.startswith("http"):
                 raise ValueError("it is not HOST:PORT")
             socket.create_connection((where.hostname, where.port), _CONNECT_SECONDS).close()
         with without_usage_process() if local else nullcontext():

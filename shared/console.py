@@ -94,7 +94,7 @@ def run_command(work: Callable[[], object]) -> int:
         print(f"error: {_CONTROL.sub(' ', str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
-        print("Stopped. Nothing was left half-written; run the same command to go on.", file=sys.stderr)
+        print("Stopped. Nothing was left half-written; the same command can be run again.", file=sys.stderr)
         return 1
     finally:
         signal.signal(signal.SIGTERM, previous)

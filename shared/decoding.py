@@ -1,6 +1,7 @@
 """A photo's bytes to the picture that a person sees: upright, in RGB, with transparency on white."""
 
 import io
+import re
 import threading
 import warnings
 from contextlib import nullcontext, suppress
@@ -17,7 +18,7 @@ MAX_PIXELS = 260_000_000
 _MAX_ASPECT = 20
 _LARGE_PIXELS = 30_000_000
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF"]
-_HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis"}
+_HEIC = re.compile(rb"....ftyp(?:....){0,6}he(?:ic|ix|vc|im|is)", re.DOTALL)  # as its main brand, or a compatible one
 # A photo is shrunk cheaply only down to this many times an encoder's input. At 2, ResNet's cosine on sharp
 # 12-megapixel photos fell to 0.996, which leaves no room for half precision; at 3 it is 0.9995.
 _OVERSAMPLING = 3
@@ -64,7 +65,7 @@ def read_photo(path: Path) -> bytes:
 
 def decode(content: bytes, side: int) -> Image.Image:
     """The photo in RGB, perhaps shrunk, for encoders that need at least `side` pixels each way."""
-    if content[8:12] in _HEIC_BRANDS and "HEIF" not in _formats():
+    if _HEIC.match(content) and "HEIF" not in _formats():
         raise UnreadablePhoto('HEIC needs the extra "heic": run pip install pillow-heif', retry=True)
     try:
         image = Image.open(io.BytesIO(content), formats=_formats())

@@ -65,6 +65,12 @@ def frame(group: str, rows: object = None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=FIELDS[group]).astype(types)
 
 
+def stray_uploads(photos: pd.DataFrame, ids: pd.Series) -> list[str]:
+    """The ids under which photos were uploaded, and which are not among these."""
+    uploaded = photos.listing_id[photos.path.str.startswith(UPLOADED)].drop_duplicates()
+    return uploaded[~among(uploaded, ids)].tolist()
+
+
 def among(texts: pd.Series, others: pd.Series) -> np.ndarray:
     """`isin`, which for text goes through `others` one Python object at a time and takes 50 times as long."""
     return np.asarray(pd.Index(others.unique()).get_indexer(texts) >= 0)

@@ -36,6 +36,10 @@ class UploadQueue:
         for (number,) in self._rows("select number from uploads order by number"):
             yield from self._rows("select * from uploads where number = ?", number)
 
+    def listings(self) -> dict[int, str]:
+        """Each waiting change's listing, by its number."""
+        return dict(self._rows("select number, listing from uploads"))
+
     def is_present(self, listing: str) -> bool | None:
         """What the latest change to this listing leaves; None if none waits."""
         latest = self._rows("select facts is not null from uploads where listing = ? order by number desc", listing)

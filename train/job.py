@@ -16,7 +16,7 @@ from train.config import Config
 from train.config_files import ConfigLayers, config_yaml
 from train.csv_output import write_csv
 from train.data.dataset import Dataset, load_dataset
-from train.data.vectors import note_unpublished
+from train.data.unpublished import wait_for_uploads
 from train.features.domain import sale_time_columns
 from train.fitting import fit_model
 from train.folds import make_folds, read_folds
@@ -60,9 +60,9 @@ def train(
     if out:
         check_destination(Path(out))
     tables, store_path = table_sources(listings), Path(store or DEFAULT_STORE)
+    if use_store:
+        wait_for_uploads(store_path, say)
     wanted = (store or store_path.exists()) and (use_store or not tables)
-    if wanted and use_store:
-        note_unpublished(store_path, say)
     with open_store(store_path) if wanted else nullcontext() as opened:
         held_out = Path(holdout) if holdout else None
         data = load_dataset(tables, held_out, opened, layers.for_rows(0), say, use_vectors=use_store)

@@ -8,7 +8,7 @@ import shutil
 import threading
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 from functools import cache, partial
 from importlib.util import find_spec
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or it reports its use on import
 _SAME = 0.9999  # both are float32, so any more of a difference is a wrong trace
 _REVISION = 3  # raise this when a change to a network should reach the converted copies that users keep
+# OpenVINO's bindings set up NumPy on their first call, and deadlock if two threads make that call at once.
+_first_call, _called = threading.Lock(), threading.Event()
 
 
 def installed() -> bool:
@@ -80,6 +82,12 @@ class _Compiled:
         return _core().compile_model(model, "CPU", settings)
 
     def __call__(self, inputs: Sequence[Any]) -> np.ndarray:
+        with nullcontext() if _called.is_set() else _first_call:
+            vectors = self._infer(inputs)
+        _called.set()
+        return vectors
+
+    def _infer(self, inputs: Sequence[Any]) -> np.ndarray:
         rows = self._usual_rows if len(inputs[0]) == self._usual_rows else 0
         requests = vars(self._lane).setdefault("requests", {})
         if rows not in requests:

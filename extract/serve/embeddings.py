@@ -12,13 +12,18 @@ from extract.serve.encoders import Encoders, check_readable
 from extract.serve.schemas import NEVER_FETCHES, Embedding, Embeddings, EmbeddingsRequest, Usage, is_data_uri
 from shared.errors import closest
 
-# CLIP would embed such a name as text, and the vector would pass for the photo's.
-_PHOTO_ELSEWHERE = re.compile(rf"(?:https?|file|s3|gs)://\S+|\S+\.(?:{PHOTO_SUFFIXES})", re.IGNORECASE)
+# CLIP would embed a photo's name, or its bare base64, as text, and the vector would pass for the photo's.
+_MEANT_AS_PHOTO = re.compile(
+    rf"(?:https?|file|s3|gs)://\S+|\S+\.(?:{PHOTO_SUFFIXES})|(?:b')?[a-z0-9+/_-]{{64}}[a-z0-9+/_=\r\n-]*'?",
+    re.IGNORECASE,
+)
 _LONGEST_URL = 4_096
 
 
 async def embeddings(request: EmbeddingsRequest, encoders: Encoders) -> Embeddings:
     name, inputs, known = request.model, request.input, encoders.names()
+    if cause := encoders.engine.unavailable.get(name):
+        raise HTTPException(404, f'"{name}" could not be loaded: {cause}. Choose from {", ".join(known)}.')
     if name not in known:
         raise HTTPException(
             404, f'There is no model "{name[:60]}".{closest(name[:60], known)} Choose from {", ".join(known)}.'
@@ -30,8 +35,8 @@ async def embeddings(request: EmbeddingsRequest, encoders: Encoders) -> Embeddin
             if not sees:
                 raise HTTPException(400, f"input.{at} is a photo, and {name} embeds only text.")
             photos[at] = text
-        elif sees and (not reads or _PHOTO_ELSEWHERE.fullmatch(text[:_LONGEST_URL])):
-            raise HTTPException(400, f"input.{at} is not a photo that {name} can embed. {NEVER_FETCHES}.")
+        elif sees and (not reads or _MEANT_AS_PHOTO.fullmatch(text[:_LONGEST_URL])):
+            raise HTTPException(400, f"input.{at} is not a photo that {name} can embed. {NEVER_FETCHES}")
         else:
             texts[at] = text
     seen, read = await asyncio.gather(

@@ -33,7 +33,9 @@ def handle_errors(app: FastAPI) -> None:
             return refusal(415, "The body must be JSON, sent with the header Content-Type: application/json.")
         first = error.errors()[0]
         place = ".".join(str(part)[:60] for part in first["loc"][1:]) or first["loc"][0]
-        return refusal(422, f"{place}: {first['msg']}. /docs describes the request.")
+        unnamed = first["type"] == "string_pattern_mismatch"
+        cause = "a name cannot be empty or have control characters" if unnamed else first["msg"]
+        return refusal(422, f"{place}: {cause}. /docs describes the request.")
 
     @app.exception_handler(InputError)
     @app.exception_handler(OSError)

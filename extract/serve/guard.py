@@ -68,7 +68,9 @@ class Guard:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         known = scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self._token.encode())
         if not known and path not in _OPEN and not path.startswith(f"{DOCS_FILES}/"):
-            message = f"Send the service's {TOKEN_VARIABLE} in the header Authorization: Bearer TOKEN."
+            message = (
+                f"The token is {'wrong' if given else 'missing'}. Send {TOKEN_VARIABLE} as Authorization: Bearer TOKEN."
+            )
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
     def _claim(self, request: object, size: int) -> None:

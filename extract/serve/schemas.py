@@ -10,7 +10,7 @@ from pydantic_core import PydanticCustomError
 from extract.serve.limits import MAX_INPUTS, MAX_NAME, MAX_PHOTOS, MAX_TEXTS
 
 NAME_PATTERN = r"^[^\x00-\x1f\x7f]*[^\x00-\x20\x7f][^\x00-\x1f\x7f]*$"
-NEVER_FETCHES = "The service never fetches a URL or opens a path. Send the photo itself, as a data URI in base64"
+NEVER_FETCHES = "The service never fetches a URL or opens a path. Send the photo itself, as data:image/jpeg;base64,..."
 _DATA_URI = re.compile(r"^data:(?:[A-Za-z]+/[A-Za-z0-9.+*-]+)?[;,]")
 
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 from functools import partial
 from types import SimpleNamespace
@@ -101,6 +103,26 @@ def test_without_a_gpu_the_cpu_is_used_at_its_best_precision(monkeypatch, native
     assert with_openvino.OpenVinoRuntime(None, device).ways()[0][0].precision == first
     with pytest.raises(InputError, match="--require-gpu"):
         choose_device("auto", require_gpu=True)
+
+
+_FIRST_CALLS_AT_ONCE = """
+import sys, threading
+import numpy as np
+from extract.runtimes.with_openvino import Device, OpenVinoRuntime
+from extract.stages import in_threads
+from openvino import Model, opset13
+
+rows, ready = opset13.parameter([-1, 4], np.float32), threading.Barrier(8)
+run = OpenVinoRuntime(Model([opset13.relu(rows)], [rows]), Device("cpu", False, "", threads=8)).ways()[0][1]()
+sys.setswitchinterval(1e-6)
+print(sum(in_threads(lambda _: (ready.wait(), run([np.ones((2, 4))]).sum())[1], range(8), 8, 8)))
+"""
+
+
+@pytest.mark.skipif(not with_openvino.installed(), reason="OpenVINO is installed on x86-64 Linux only")
+def test_lanes_that_make_their_first_call_at_once_do_not_deadlock():
+    for _ in range(3):
+        assert subprocess.check_output([sys.executable, "-c", _FIRST_CALLS_AT_ONCE], timeout=60, text=True) == "64.0\n"
 
 
 def test_a_stage_keeps_order_and_takes_only_a_few_items_ahead():

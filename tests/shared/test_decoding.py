@@ -85,7 +85,7 @@ def test_a_huge_file_is_refused_unread_and_heic_names_its_extra(monkeypatch):
         stream.truncate(decoding.MAX_BYTES + 1)
     with pytest.raises(UnreadablePhoto, match="256 MiB"):
         read_photo(Path("huge.jpg"))
-    Path("phone.jpg").write_bytes(b"\0\0\0\x18ftypheic")
+    Path("phone.jpg").write_bytes(b"\0\0\0\x18ftypmif1\0\0\0\0mif1heic")
     monkeypatch.setattr(decoding, "_formats", lambda: ["JPEG"])
     with pytest.raises(UnreadablePhoto, match="pillow-heif"):
         decode(read_photo(Path("phone.jpg")), 256)

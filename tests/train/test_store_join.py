@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from scripts.town import town_listings
 from shared.errors import InputError
 from shared.store import open_store
+from shared.upload_queue import UploadQueue
 from tests.stores import store_for_town, write_store
 from tests.train.conftest import QUICK, fit, rmsle, value
 from train.config_files import ConfigLayers
@@ -35,6 +37,22 @@ def test_the_stores_tables_are_read_afresh_from_any_folder(monkeypatch):
     monkeypatch.chdir("elsewhere")
     assert train(store="../embeddings.h5", config=QUICK).oof.actual.tolist() == (LISTINGS.price + 1).tolist()
     assert value(LISTINGS).photos_used.sum() == 200
+
+
+def test_a_listing_is_never_valued_or_learned_from_while_its_upload_waits(monkeypatch):
+    store_for_town(LISTINGS, HIDDEN)
+    fit(LISTINGS)
+    queue = UploadQueue(Path("embeddings.h5"))
+    queue.add("1")
+    with monkeypatch.context() as impatient:
+        impatient.setattr("train.data.unpublished.PATIENCE_SECONDS", 0)
+        assert len(value(LISTINGS[1:3])) == 2
+        for work in (value, fit):
+            with pytest.raises(InputError, match=r"(?s)1 listing \(1\).*publish_once embeddings.h5"):
+                work(LISTINGS)
+    threading.Timer(0.5, lambda: (queue.add("2"), queue.forget(1))).start()  # a later change is not waited for
+    assert len(value(LISTINGS[:1])) == 1
+    assert queue.listings() == {2: "2"}
 
 
 def test_unseen_listings_and_changed_text_are_refused_with_the_command_to_run():

@@ -216,6 +216,10 @@ def _usable_blocks(join: Join, store: Store, config: Config, to_value: np.ndarra
         say(f"Not used, as they have not seen every listing: {some(behind)}. Run extract again to fill them in.")
     if len(store.rows["photos"]) and not len(join.photos):
         say(f"No photo in {store.path} belongs to these listings. Run extract with --listings to join them.")
+    if stray := join.stray_uploads():
+        say(
+            f"Not used, as no table here has their ids: the uploads for {count(len(stray), 'listing')} ({some(stray)})."
+        )
     with_photos = f"photos for {count((join.photo_counts > 0).sum(), 'listing')}; " if len(join.photos) else ""
     encoders = some(dict.fromkeys(block_parts(block)[1] for block in complete), 10)
     say(f"{store.path}: {with_photos}{f'vectors from {encoders}' if encoders else 'no vectors to use'}")

@@ -14,8 +14,9 @@ from shared.roles import Column, named
 from shared.store import Store, open_store
 from train.data.assemble import assemble, needed_columns, require_columns
 from train.data.odd_rows import shifted_rows
+from train.data.unpublished import wait_for_uploads
 from train.data.values import Spelling, read_values, unreadable_notes
-from train.data.vectors import Join, block_parts, block_source, note_unpublished
+from train.data.vectors import Join, block_parts, block_source
 from train.features.history import History
 from train.homes import Subjects
 from train.model import Model
@@ -39,7 +40,7 @@ def read_subjects(
 
     homes, photos = assemble(listings, values), np.zeros(len(sound), dtype=int)
     if blocks := model.pipeline.blocks():
-        note_unpublished(store, say)
+        wait_for_uploads(store, say, listings.photo_keys(columns))
         with open_store(store) as opened:
             _check_encoders(model, opened)
             join = Join(opened, listings, columns, homes.days, sound)

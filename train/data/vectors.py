@@ -3,22 +3,19 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from shared.console import DEFAULT_STORE, Say
+from shared.console import DEFAULT_STORE
 from shared.errors import InputError, count, some
 from shared.listings import Listings
 from shared.prompts import LOOKS, PROMPTS, ROOMS
 from shared.roles import Column, named, sole
-from shared.store import CHUNK_ROWS, Kind, Store, among, beside_store, text_key
+from shared.store import CHUNK_ROWS, Kind, Store, among, beside_store, stray_uploads, text_key
 from shared.texts import prepared_texts, text_digest
-from shared.upload_queue import UploadQueue
 from train.homes import Arrays
 
 LOOK_SCORES = "looks"
@@ -34,15 +31,6 @@ def block_source(block: str) -> tuple[Kind, str, str]:
     """The stored vectors that a block is made from: their kind, encoder and text column."""
     kind, encoder, part = block_parts(block)
     return kind, encoder, part if kind == "texts" else ""
-
-
-def note_unpublished(store: Path, say: Say) -> None:
-    with suppress(OSError):  # the store is whole without the queue, which this user may not be allowed to read
-        if waiting := len(UploadQueue(store)):
-            say(
-                f"{store} does not yet have {count(waiting, 'change')} that the service acknowledged. It publishes "
-                "them shortly; if it was killed, start it again."
-            )
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -78,6 +66,9 @@ class Join:
     @property
     def photo_counts(self) -> np.ndarray:
         return np.bincount(self.photos["row"], minlength=len(self._keys))
+
+    def stray_uploads(self) -> list[str]:
+        return stray_uploads(self._store.rows["photos"], self._keys)
 
     def blocks(self) -> list[str]:
         """Every block that the store could give these listings."""

@@ -118,13 +118,14 @@ def test_no_url_is_fetched_and_no_path_opened(http, folder):
     [
         ("/v1/embeddings", b'{"model": "minilm", "input": "data:image/png;base64,AAAA"}', 400, "only text"),
         ("/v1/embeddings", b'{"model": "minilm", "input": "House", "dimensions": 7}', 400, "32 dimensions"),
+        ("/v1/embeddings", b'{"model": "clip", "input": "/9j/' + b"4AAQ" * 20 + b'=="}', 400, "data:image/jpeg"),
         ("/v1/embeddings", b'{"model": "minilm", "input": [[1, 2]]}', 422, "input.0"),
         ("/v1/embeddings", b'{"model": "minilm", "input": "\\ud83c"}', 422, "input.0"),
         ("/v1/embeddings", b'{"model": "\\ud83c", "input": "House"}', 404, "no model"),
         ("/v1/embeddings", b'{"model": ', 422, "JSON"),
         ("/listings/1", b'{"title": "House"}', 422, "title"),
         ("/listings/1", b'{"texts": {"a\\u0000": "House"}}', 422, "texts"),
-        ("/listings/a%00", b"{}", 422, "id"),
+        ("/listings/a%00", b"{}", 422, "id: a name cannot be empty"),
         ("/listings/1", b'{"photos": ["data:image/png,plain"]}', 400, "photos.0: not a data URI in base64"),
         pytest.param("/listings/1", bytes(2 << 20), 413, "1 MiB", id="large"),
     ],
@@ -149,7 +150,7 @@ def test_uploads_reach_the_store_are_spared_by_prune_and_can_be_removed(http, fo
         assert (opened.rows["listings"].id.tolist(), opened.embedded("prompts", "clip").sum()) == ([odd], 15)
 
     summary = extract(folder, store=store, encoders=encoders, prune=True)  # the store's own folder
-    assert (summary.photos.done, summary.departed) == (2, 0)
+    assert (summary.photos.done, summary.departed, summary.uploads_without_listing) == (2, 0, [odd])
     stored = read_vectors(store, "resnet50")
     assert cosines(stored.loc[odd].to_numpy(), stored.loc[["1", "2"]].to_numpy()).min() > 0.9999
     assert read_vectors(store, "minilm", "texts").loc[odd].index.tolist() == ["title"]
