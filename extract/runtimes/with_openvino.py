@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or it reports its use on import
 _SAME = 0.9999  # both are float32, so any more of a difference is a wrong trace
 _REVISION = 3  # raise this when a change to a network should reach the converted copies that users keep
+# Each shape of a text batch leaves kernels in a cache. At its default size, a service grows by hundreds of MB.
+_SETTINGS = {"ENABLE_HYPER_THREADING": True, "ENABLE_CPU_PINNING": False, "CPU_RUNTIME_CACHE_CAPACITY": "500"}
 # OpenVINO's bindings set up NumPy on their first call, and deadlock if two threads make that call at once.
 _first_call, _called = threading.Lock(), threading.Event()
 
@@ -78,8 +80,7 @@ class _Compiled:
         model = self._model.clone()
         if rows:
             model.reshape([rows, *list(model.input().partial_shape)[1:]])
-        settings = self._settings | {"ENABLE_HYPER_THREADING": True, "ENABLE_CPU_PINNING": False}
-        return _core().compile_model(model, "CPU", settings)
+        return _core().compile_model(model, "CPU", self._settings | _SETTINGS)
 
     def __call__(self, inputs: Sequence[Any]) -> np.ndarray:
         with nullcontext() if _called.is_set() else _first_call:
