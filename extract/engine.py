@@ -139,9 +139,10 @@ class Engine:
         device, tuned, checkpoint = self.device, self._hardware.runtime == "auto", self.checkpoint(name, download=True)
         if not checkpoint or "photos" not in checkpoint.kinds:
             return None
-        fingerprint = checkpoint.fingerprint("photos")
         rows = device.photos_per_batch(photos) if photos else device.most_photos
-        if self._converts and (converted := with_openvino.for_photos(fingerprint, device, tower, rows)):
+        if self._converts and (
+            converted := with_openvino.for_photos(checkpoint.fingerprint("photos"), device, tower, rows)
+        ):
             return converted[0], converted[0].shorter_side, converted[1]
         if not (loaded := tower()):
             return None

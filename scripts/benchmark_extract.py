@@ -27,7 +27,15 @@ from PIL import Image
 from extract.encoders.checkpoint import Unavailable
 from extract.runtimes.with_torch import cpu_has_bfloat16
 from scripts import random_checkpoints, stock
-from scripts.compare import agreement, distinct_photos, distinct_titles, real_checkpoint, run_extract, titles_table
+from scripts.compare import (
+    agreement,
+    distinct_photos,
+    distinct_titles,
+    real_checkpoint,
+    real_photo_checkpoints,
+    run_extract,
+    titles_table,
+)
 from scripts.measure import ROUNDS, seconds
 from shared.console import aligned
 from shared.texts import prepared_text, text_digest
@@ -56,23 +64,18 @@ def _onnx_seconds(checkpoint: Path, files: list[Path], scratch: Path) -> float:
     )
 
 
-def _photo_checkpoints() -> dict[str, Path]:
-    return {name: real_checkpoint(name) for name in ("resnet50", "convnext", "clip")}
-
-
 def photos(folder: Path, scratch: Path) -> None:
-    checkpoints = _photo_checkpoints()
+    checkpoints = real_photo_checkpoints()
     variants = {"Homeworth": [], "  --runtime torch": ["--runtime", "torch"]}
     variants |= {"  --precision fp32": ["--precision", "fp32"]} if cpu_has_bfloat16() else {}
-    run_extract("photos", checkpoints, folder, "--device", "cpu")  # the first use converts and checks each model
-    files, rates = sorted(folder.iterdir()), defaultdict[str, list[float]](list)
+    first_use = run_extract("photos", checkpoints, folder, "--device", "cpu")  # converts and checks each model
+    files, rates = [folder / key for key in first_use.keys], defaultdict[str, list[float]](list)
     for _ in range(ROUNDS):
         runs = {
             label: run_extract("photos", checkpoints, folder, "--device", "cpu", *options)
             for label, options in variants.items()
         }
         onnx = sum(_onnx_seconds(checkpoint, files, scratch) for checkpoint in checkpoints.values())
-        files = [folder / key for key in runs["Homeworth"].keys]
         exact = {name: stock.photo_vectors(checkpoint, files, workers=2) for name, checkpoint in checkpoints.items()}
         peers = {
             "stock": len(files) / sum(taken for _, taken in exact.values()),
@@ -109,7 +112,7 @@ def _mosaics(files: list[Path], into: Path) -> Path:
 
 def precision(folder: Path) -> None:
     """Half precision's worst cases are rare, so this takes thousands of photos, with our float32 as reference."""
-    checkpoints = _photo_checkpoints()
+    checkpoints = real_photo_checkpoints()
     half, exact = (run_extract("photos", checkpoints, folder, "--precision", each) for each in ("auto", "fp32"))
     least = [f"{name} {agreement(half.vectors[name], exact.vectors[name])[0]:.4f}" for name in checkpoints]
     print(f"{folder}: {len(half.keys):,} photos at {half.rate:.1f} a second. Least cosine: {', '.join(least)}")

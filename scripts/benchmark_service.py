@@ -28,7 +28,15 @@ from extract.encoders.choice import DEFAULTS, Choice
 from extract.engine import Engine, Hardware
 from extract.stages import in_batches, in_threads
 from extract.stopwatch import take_times
-from scripts.compare import distinct_photos, distinct_titles, real_checkpoint, run_extract, titles_table
+from scripts.compare import (
+    PHOTO_ENCODERS,
+    distinct_photos,
+    distinct_titles,
+    real_checkpoint,
+    real_photo_checkpoints,
+    run_extract,
+    titles_table,
+)
 from scripts.local_service import Service, data_uri, running_service
 from scripts.measure import ROUNDS, seconds
 from shared.console import aligned, silent
@@ -37,7 +45,6 @@ from shared.upload_queue import UploadQueue
 Call = tuple[str, str, bytes]
 """A method, a path and a body."""
 _CLIENTS = 16
-_PHOTO_ENCODERS = ("resnet50", "convnext", "clip")
 
 
 def _embed(model: str, inputs: object) -> Call:
@@ -77,30 +84,29 @@ def _wait_for_publishing(store: Path) -> None:
 
 def throughput(clients: Clients, files: list[Path], titles: list[str], store: Path) -> None:
     uris, titles = [data_uri(file.read_bytes()) for file in files], titles[:16_000]
-    three, table = {name: real_checkpoint(name) for name in _PHOTO_ENCODERS}, store.with_name("titles.csv")
-    on_photos, on_titles = [files[0].parent], ["--listings", titles_table(titles, table)]
-    batch = {
-        "all": partial(run_extract, "photos", three, *on_photos),
-        "clip": partial(run_extract, "photos", {"clip": three["clip"]}, *on_photos),
-        "minilm": partial(run_extract, "texts", {"minilm": real_checkpoint("minilm")}, *on_titles),
-    }
+    three, table = real_photo_checkpoints(), store.with_name("titles.csv")
+    all_three = partial(run_extract, "photos", three, files[0].parent)
+    clip = partial(run_extract, "photos", {"clip": three["clip"]}, files[0].parent)
+    minilm = partial(
+        run_extract, "texts", {"minilm": real_checkpoint("minilm")}, "--listings", titles_table(titles, table)
+    )
     cases = {
         "PUT, 4 photos each": (
-            "all",
+            all_three,
             len(uris),
             [_put(at, photos=four) for at, four in enumerate(in_batches(uris, 4))],
         ),
-        "CLIP, 1 photo each": ("clip", len(uris), [_embed("clip", uri) for uri in uris]),
-        "MiniLM, 64 titles each": ("minilm", len(titles), [_embed("minilm", some) for some in in_batches(titles, 64)]),
-        "MiniLM, 1 title each": ("minilm", len(titles[:4_000]), [_embed("minilm", title) for title in titles[:4_000]]),
+        "CLIP, 1 photo each": (clip, len(uris), [_embed("clip", uri) for uri in uris]),
+        "MiniLM, 64 titles each": (minilm, len(titles), [_embed("minilm", some) for some in in_batches(titles, 64)]),
+        "MiniLM, 1 title each": (minilm, len(titles[:4_000]), [_embed("minilm", title) for title in titles[:4_000]]),
     }
     rows, longest_wait = [[f"a second, {_CLIENTS} clients", "service", "batch", "share"]], 0.0
-    for label, (peer, items, calls) in cases.items():
+    for label, (batch, items, calls) in cases.items():
         rounds = []
         for _ in range(ROUNDS):
             rate = items / seconds(partial(clients.all_succeed, calls))
             longest_wait = max(longest_wait, seconds(partial(_wait_for_publishing, store)))
-            rounds.append((rate, batch[peer]().rate))
+            rounds.append((rate, batch().rate))
         ours, theirs = map(statistics.median, zip(*rounds, strict=True))
         rows.append([label, f"{ours:,.2f}", f"{theirs:,.2f}", f"{ours / theirs:.0%}"])
     print(aligned(rows))
@@ -142,7 +148,7 @@ def _mixed(files: list[Path], titles: list[str], draw: random.Random) -> Iterato
     kinds: list[tuple[int, Callable[[], Call]]] = [
         (50, lambda: _embed("minilm", [text() for _ in range(draw.choice([1, 1, 4]))])),
         (8, lambda: _embed("clip", text())),
-        (3, lambda: _embed(draw.choice(_PHOTO_ENCODERS), photo())),
+        (3, lambda: _embed(draw.choice(PHOTO_ENCODERS), photo())),
         (2, lambda: _put(draw.randrange(200), photos=[photo()], texts={"title": text()})),
         (4, lambda: _put(draw.randrange(200), texts={"title": text()})),
         (3, lambda: ("DELETE", f"/listings/{draw.randrange(200)}", b"")),

@@ -18,6 +18,8 @@ from extract.runner import cosines
 from shared.store import Kind, open_store
 from shared.texts import prepared_text
 
+PHOTO_ENCODERS = ("resnet50", "convnext", "clip")
+
 
 @dataclass(frozen=True)
 class Extraction:
@@ -33,6 +35,10 @@ class Extraction:
 
 def real_checkpoint(name: str) -> Path:
     return Choice(name, DEFAULTS[name][0], True).fetch().folder
+
+
+def real_photo_checkpoints() -> dict[str, Path]:
+    return {name: real_checkpoint(name) for name in PHOTO_ENCODERS}
 
 
 def distinct_photos(folder: Path, into: Path) -> list[Path]:

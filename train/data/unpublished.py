@@ -16,11 +16,13 @@ PATIENCE_SECONDS, _SECONDS_A_GB = 30, 90
 
 def wait_for_uploads(store: Path, say: Say, ids: Collection[str] | None = None) -> None:
     """Return once the store has what is acknowledged by now, for these listings or else for all."""
-    queue, changes = UploadQueue(store), {}
+    queue, awaited = UploadQueue(store), {}
     with suppress(OSError):  # the store is whole without the queue, which this user may not be allowed to read
-        changes = queue.listings()
-    wanted = set(changes.values() if ids is None or not changes else ids)
-    if not (awaited := {number: listing for number, listing in changes.items() if listing in wanted}):
+        awaited = queue.listings()
+    if awaited and ids is not None:
+        wanted = set(ids)
+        awaited = {number: listing for number, listing in awaited.items() if listing in wanted}
+    if not awaited:
         return
     listings = list(dict.fromkeys(awaited.values()))
     which = f"changes to {count(len(listings), 'listing')} ({some(listings)})"
