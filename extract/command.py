@@ -47,7 +47,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     option = parser.add_argument
     option("images", nargs="?", type=Path, help="the photo folder (default: those the store knows, else images/)")
-    add_listings_option(parser, "listings tables (default: the one inside or beside the photo folder)")
+    add_listings_option(
+        parser,
+        "listings tables (default: the one inside or beside the photo folder). "
+        "A store's first are sales; later ones are only valued",
+    )
+    option("--sales", nargs="+", action="extend", type=Path, metavar="FILE", help="tables that train is to learn from")
     option("--store", type=Path, default=DEFAULT_STORE, help="default: %(default)s")
     add_role_options(parser)
     add_encoder_options(parser)
@@ -60,8 +65,10 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     listings = options.listings or []
-    if options.images is None and len(listings) > 1 and listings[-1].is_dir():  # --listings a.csv images/
-        options.images = listings.pop()
+    sales = options.sales or []
+    for tables in (listings, sales):
+        if options.images is None and len(tables) > 1 and tables[-1].is_dir():  # --listings a.csv images/
+            options.images = tables.pop()
     if options.images is None and isinstance(options.ray, str) and Path(options.ray).is_dir():  # --ray images/
         options.images, options.ray = Path(options.ray), True
 
@@ -71,6 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         summary = extract(
             options.images,
             listings=listings,
+            sales=sales,
             store=options.store,
             roles=asked_roles(options),
             encoders=options.encoders,

@@ -16,17 +16,29 @@ from extract.summary import Summary, Tally
 from extract.update import Update, text_rows
 from shared.console import DEFAULT_STORE, Say, silent
 from shared.prompts import PROMPTS
-from shared.store import UPLOADED, Kind, Store, among, frame, open_store, stray_uploads, text_key
+from shared.store import (
+    UPLOADED,
+    Kind,
+    Store,
+    among,
+    beside_store,
+    frame,
+    open_store,
+    relative_to_store,
+    stray_uploads,
+    text_key,
+)
 from shared.texts import text_digest
 
 
 def extract(
     images: Path | str | None = None,
     *,
-    listings: Sequence[Path | str] = (),
+    listings: Path | str | Sequence[Path | str] = (),
+    sales: Path | str | Sequence[Path | str] = (),
     store: Path | str = DEFAULT_STORE,
     roles: Mapping[str, str] | None = None,
-    encoders: Sequence[str] | None = None,
+    encoders: Path | str | Sequence[str] | None = None,
     device: str = "auto",
     require_gpu: bool = False,
     precision: str = "auto",
@@ -37,15 +49,20 @@ def extract(
 ) -> Summary:
     """Bring the store up to date with a photo folder and listings tables, as `python -m extract` does."""
     path = Path(store)
+    sold = _paths(sales)
+    tables = sold + _paths(listings)
+    names = [str(encoders)] if isinstance(encoders, Path | str) else encoders
     take_times()
     check_writable(path)
     with open_store(path, may_be_new=True) as current, Parts(path) as parts, ExitStack() as cluster:
-        choices, hardware = choose_encoders(encoders, current), Hardware(device, precision, runtime, require_gpu)
+        choices = choose_encoders(names, current)
+        hardware = Hardware(device, precision, runtime, require_gpu)
         engine = RayEngine(choices, hardware, say, ray, cluster) if ray else Engine(choices, hardware, say)
-        tables = [Path(table) for table in listings]
         inventory = take_inventory(Path(images) if images else None, tables, roles or {}, current, prune=prune, say=say)
         engine.check_demands()
-        update = Update(sources=inventory.sources, prune=prune)
+        update = Update(
+            sources=inventory.sources, sales={relative_to_store(table, path) for table in sold}, prune=prune
+        )
         embedding = Embedding(current, parts, engine, update, show_progress=say is not silent)
         embedding.photos(inventory.photos)
         embedding.texts(inventory.texts)
@@ -55,6 +72,10 @@ def extract(
         update.rows["prompts"] = frame("prompts", [(text, digest) for digest, text in prompts.items()])
         _record(update, inventory, embedding, current)
         return _summary(update, inventory, embedding, engine, path, publish(current, update, parts))
+
+
+def _paths(given: Path | str | Sequence[Path | str]) -> list[Path]:
+    return [Path(given)] if isinstance(given, Path | str) else [Path(each) for each in given]
 
 
 def _record(update: Update, inventory: Inventory, embedding: Embedding, store: Store) -> None:
@@ -119,6 +140,7 @@ def _summary(
         departed=len(update.departed),
         pruned=update.prune,
         unavailable=engine.unavailable,
+        newly_to_value=[beside_store(table, store) for table in published.newly_to_value],
         uploads_lacking=published.uploads_lacking,
         uploads_without_listing=stray_uploads(rows["photos"], inventory.ids) if joined else [],
     )

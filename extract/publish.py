@@ -59,6 +59,8 @@ class _Origins:
 @dataclass(frozen=True)
 class Published:
     rows: dict[str, pd.DataFrame]
+    newly_to_value: list[str]
+    """The tables that this run added only to be valued."""
     uploads_lacking: dict[str, list[str]]
     """By encoder, the listings whose uploaded photos it has not seen. Only uploading them again can mend that."""
 
@@ -117,7 +119,8 @@ def publish(opened: Store, update: Update, parts: Parts) -> Published:
     parts.discard(unused_too=update.prune)
     uploaded = rows["photos"].path.str.startswith(UPLOADED).to_numpy()
     lacking = {o.name: rows["photos"].listing_id[uploaded & o.unseen].unique() for o in origins if o.kind == "photos"}
-    return Published(rows, {name: ids.tolist() for name, ids in lacking.items() if len(ids)})
+    newly_to_value = [table for table in sources.to_value if table not in store.sources.tables]
+    return Published(rows, newly_to_value, {name: ids.tolist() for name, ids in lacking.items() if len(ids)})
 
 
 def _keep_reused_vectors(opened: Store, store: Store, update: Update, parts: Parts) -> None:

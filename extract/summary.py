@@ -1,11 +1,12 @@
 """What a run did, as numbers and as the lines that the command prints."""
 
+import shlex
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from extract.runner import Way
-from shared.console import aligned
+from shared.console import DEFAULT_STORE, aligned
 from shared.errors import count, some
 
 _LISTED_SKIPS = 10
@@ -45,6 +46,8 @@ class Summary:
     unavailable: dict[str, str] = field(default_factory=dict)
     uploads_lacking: dict[str, list[str]] = field(default_factory=dict)
     uploads_without_listing: list[str] = field(default_factory=list)
+    newly_to_value: list[Path] = field(default_factory=list)
+    """The tables that this run added only to be valued."""
 
     def lines(self) -> list[str]:
         departed = f"{count(self.departed, 'photo')} no longer in the folder"
@@ -73,7 +76,13 @@ class Summary:
         lines += [f"  {'skipped':<12}{path}: {reason}" for path, reason in list(self.skipped.items())[:_LISTED_SKIPS]]
         if len(self.skipped) > _LISTED_SKIPS:
             lines.append(f"  {'':<12}and {len(self.skipped) - _LISTED_SKIPS:,} more, all in the store's /skipped")
-        return lines
+        return lines + [self._kept_to_value(table) for table in self.newly_to_value]
+
+    def _kept_to_value(self, table: Path) -> str:
+        words = ["python", "-m", "extract", "--sales", str(table)]
+        if self.store != DEFAULT_STORE:
+            words += ["--store", str(self.store)]
+        return f"{table} is kept to be valued, and train will not learn from it. If it holds sales: {shlex.join(words)}"
 
     def profile(self) -> list[str]:
         rows = [[stage, f"{seconds:.2f}"] for stage, seconds in sorted(self.times.items(), key=lambda pair: -pair[1])]

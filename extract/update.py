@@ -12,6 +12,8 @@ from shared.store import FIELDS, Fingerprint, Kind, Sources, Store, among, frame
 class Update:
     rows: dict[str, pd.DataFrame] = field(default_factory=lambda: {group: frame(group) for group in FIELDS})
     sources: Sources = field(default_factory=Sources)
+    sales: set[str] = field(default_factory=set)
+    """The tables that the user named as sales."""
     encoders: dict[tuple[Kind, str], tuple[Fingerprint, str]] = field(default_factory=dict)
     """Each encoder's fingerprint and source."""
     prune: bool = False
@@ -46,10 +48,18 @@ class Update:
         old, new = store.sources, self.sources
         gone = self.departed_tables if self.prune else set()
         others = [table for table in old.tables if table not in new.tables and table not in gone]
-        tables = (
-            old.tables if not gone and [t for t in old.tables if t in new.tables] == new.tables else others + new.tables
+        same_order = [table for table in old.tables if table in new.tables] == new.tables
+        tables = old.tables if same_order and not gone else others + new.tables
+        # By the store as it is now, since another run may have given it its first table, or promoted one.
+        founding = not old.tables and not self.sales
+        added = set() if founding else set(tables) - set(old.tables)
+        unsold = (set(old.to_value) | added) - self.sales
+        return Sources(
+            tables=tables,
+            folders=list(dict.fromkeys(old.folders + new.folders)),
+            columns=new.columns or old.columns,
+            to_value=[table for table in tables if table in unsold],
         )
-        return Sources(tables, list(dict.fromkeys(old.folders + new.folders)), new.columns or old.columns)
 
 
 def text_rows(texts: pd.DataFrame) -> pd.Series:

@@ -15,7 +15,7 @@ import pandas as pd
 from shared.errors import InputError, first_line, some
 from shared.roles import Column
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Kind = Literal["photos", "texts", "prompts"]
 KINDS: tuple[Kind, ...] = ("photos", "texts", "prompts")
 FIELDS = {
@@ -57,6 +57,8 @@ class Sources:
     tables: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     columns: dict[str, Column] = field(default_factory=dict)
+    to_value: list[str] = field(default_factory=list)
+    """Those of `tables` that were only brought in to be valued, and are never learned from. The others are sales."""
 
 
 def frame(group: str, rows: object = None) -> pd.DataFrame:

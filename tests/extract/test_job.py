@@ -45,7 +45,7 @@ def test_the_command_writes_the_documented_store_and_says_what_it_did(town, caps
     assert stored("texts/column") == ["title"] * 5
     assert stored("skipped/path") == ["images/2_front.jpg"]
     with h5py.File("embeddings.h5") as store:
-        assert store.attrs["format_version"] == 1
+        assert store.attrs["format_version"] == 2
         for name in [
             "photos/resnet50",
             "photos/convnext",

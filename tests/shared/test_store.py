@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import h5py
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 
 from shared.errors import InputError
-from shared.store import open_store
+from shared.store import Sources, open_store
 from tests.stores import write_store
 
 STORE = Path("embeddings.h5")
@@ -23,6 +24,20 @@ def test_a_reader_keeps_its_store_while_another_is_published():
     with open_store(STORE) as store:
         write_store(photos=[("a", "a", [1, 1])])
         assert store.vectors("photos", "clip", np.array([0])).tolist() == [[2, 2]]
+
+
+def test_format_1_opens_whole_with_every_table_as_sales_and_a_write_upgrades_it():
+    write_store(photos=[("a", "a", [1, 2])])
+    with h5py.File(STORE, "r+") as file:
+        file.attrs["format_version"] = 1
+        file.attrs["sources"] = json.dumps({"tables": ["a.csv", "listings.csv"], "folders": ["images"], "columns": {}})
+    with open_store(STORE) as store:
+        assert store.sources == Sources(["a.csv", "listings.csv"], ["images"], to_value=[])
+    write_store(photos=[("b", "b", [3, 4])])
+    with open_store(STORE) as store, h5py.File(STORE, locking=False) as file:
+        assert file.attrs["format_version"] == 2
+        assert (store.sources.tables, store.sources.to_value) == (["a.csv", "listings.csv"], [])
+        assert store.vectors("photos", "clip", np.arange(2)).tolist() == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize("damage", ["cut", "text", "foreign", "newer"])

@@ -1,0 +1,76 @@
+"""Which tables a store takes, and which of them are sales."""
+
+from pathlib import Path
+
+import pytest
+
+from extract.command import main
+from extract.job import extract
+from extract.parts import Parts
+from extract.publish import publish
+from extract.serve.publish_once import publish_uploads
+from extract.update import Update
+from scripts.town import town_listings
+from shared.store import Sources, open_store
+
+STORE = Path("embeddings.h5")
+
+
+@pytest.fixture
+def tables():
+    """With no text, so that no model has to run."""
+    for at, name in enumerate(["a.csv", "b.csv", "c.csv"]):
+        town_listings(20, at, 1 + 20 * at)[0].drop(columns="title").to_csv(name, index=False)
+
+
+def standing():
+    """The tables of sales, and those to be valued."""
+    with open_store(STORE) as store:
+        return sorted(set(store.sources.tables) - set(store.sources.to_value)), store.sources.to_value
+
+
+def test_a_later_table_is_to_be_valued_until_it_is_named_as_sales(tables, capsys):
+    main(["--listings", "a.csv", "b.csv"])
+    assert standing() == (["a.csv", "b.csv"], [])
+    main(["--listings", "c.csv"])
+    main(["--listings", "a.csv", "c.csv"])
+    main([])
+    publish_uploads(STORE)
+    assert standing() == (["a.csv", "b.csv"], ["c.csv"])
+    (line,) = [line for line in capsys.readouterr().out.splitlines() if "to be valued" in line]
+    assert line.endswith("python -m extract --sales c.csv")
+    main(["--sales", "c.csv"])
+    main(["--listings", "c.csv"])
+    assert standing() == (["a.csv", "b.csv", "c.csv"], [])
+
+
+def test_beside_named_sales_even_a_first_table_is_to_be_valued(tables):
+    assert extract(listings="a.csv", sales=Path("b.csv")).newly_to_value == [Path("a.csv")]
+    assert extract(sales="c.csv").newly_to_value == []
+    assert standing() == (["b.csv", "c.csv"], ["a.csv"])
+
+
+def test_prune_forgets_a_tables_standing_with_it_and_promotes_none(tables):
+    extract(listings="a.csv")
+    extract(listings=["b.csv", "c.csv"])
+    Path("a.csv").unlink()
+    Path("b.csv").unlink()
+    extract(prune=True)
+    assert standing() == ([], ["c.csv"])
+
+
+@pytest.mark.parametrize(
+    ("before", "meanwhile", "slow", "expected"),
+    [
+        ([], {"listings": "a.csv"}, ["b.csv"], (["a.csv"], ["b.csv"])),
+        (["a.csv", "b.csv"], {"sales": "b.csv"}, ["a.csv", "b.csv"], (["a.csv", "b.csv"], [])),
+        (["a.csv"], {"listings": "b.csv"}, ["a.csv"], (["a.csv"], ["b.csv"])),
+    ],
+)
+def test_a_slow_run_keeps_what_another_settled_meanwhile(tables, before, meanwhile, slow, expected):
+    for table in before:
+        extract(listings=table)
+    with open_store(STORE, may_be_new=True) as opened, Parts(STORE) as parts:
+        extract(**meanwhile)
+        publish(opened, Update(sources=Sources(slow)), parts)
+    assert standing() == expected
