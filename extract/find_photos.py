@@ -3,8 +3,8 @@
 import os
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ _SIDECAR_NAME = re.compile(r"\.(?:json|txt|xml|xmp|csv|db|ini|h5|npy)$", re.IGNO
 _NAMES_IN_CELL = re.compile(rf"""[^\s,;|\['"][^,;|"]*?\.(?:{PHOTO_SUFFIXES})\b""", re.IGNORECASE)
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 _AFTER_ID = re.compile(r"[_\- (]|\.(?!\d)")
+_YEAR = re.compile(r"19[89]\d|20[0-4]\d")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -64,40 +65,73 @@ def _stem(name: str) -> str:
     return _PHOTO_NAME.sub("", name.rpartition("/")[2])
 
 
-def apparent_id(name: str) -> str:
-    """The id that a photo's name suggests when no table says which ids exist."""
-    *folders, _ = name.split("/")
-    if folders:
-        return folders[-1]
+def apparent_ids(names: Sequence[str]) -> dict[str, str]:
+    """The id that each photo's name suggests when no table says which ids exist."""
+    depths = _listing_depths(names, str.isdigit)
+    ids = {}
+    for name in names:
+        folder = name.rpartition("/")[0]
+        parts = folder.split("/")
+        if parts[-1].isdigit():
+            ids[name] = parts[depths[folder]]
+        else:
+            ids[name] = parts[-1] or _id_in_file_name(name)
+    return ids
+
+
+def _id_in_file_name(name: str) -> str:
     stem = _stem(name)
     if uuid := _UUID.match(stem):
         return uuid[0]
     return stem.partition("_")[0] if "_" in stem else stem.rpartition("-")[0] or stem
 
 
+def _listing_depths(names: Sequence[str], is_id: Callable[[str], object]) -> dict[str, int]:
+    """For each folder with an id in its path, which part of the path names the listing, from 0.
+
+    It is the innermost id, unless that only numbers a floor or a room of the folder around it, as in 7/1/.
+    """
+    paths = {folder: folder.split("/") for folder in {name.rpartition("/")[0] for name in names} if folder}
+    levels: dict[int, Counter[str]] = defaultdict(Counter)  # at each depth, how many folders have each id or number
+    for path in {tuple(parts[: at + 1]) for parts in paths.values() for at in range(len(parts))}:
+        if is_id(path[-1]) or path[-1].isdigit():
+            levels[len(path) - 1][path[-1]] += 1
+    years = {at for at, level in levels.items() if all(map(_YEAR.fullmatch, level))}
+    rooms = {at for at, level in levels.items() if level.total() >= 2 * len(level) or max(map(len, level)) == 1}
+
+    def holds_rooms(parts: list[str], outer: int, inner: int) -> bool:
+        name = parts[outer]
+        if name not in levels[outer] or outer in years or (_YEAR.fullmatch(name) and not is_id(name)):
+            return False
+        return len(parts[inner]) <= 2 and (inner in rooms or len(levels[outer]) >= len(levels[inner]))
+
+    depths: dict[str, int] = {}
+    for folder, parts in paths.items():
+        for at in reversed(range(len(parts))):
+            if holds_rooms(parts, at, depths[folder]) if folder in depths else is_id(parts[at]):
+                depths[folder] = at
+    return depths
+
+
 def match_by_name(names: Sequence[str], ids: Iterable[str]) -> dict[str, str]:
-    """Each photo's listing: the innermost folder named as an id, else the longest id that starts its name."""
+    """Each photo's listing: the folder named as an id, else the longest id that starts its name."""
     exact = set(ids) - {""}
     folded = {_folded(id_): id_ for id_ in sorted(exact)}
 
     def listing(text: str) -> str | None:
         return text if text in exact else folded.get(_folded(text))
 
-    owners: dict[str, str | None] = {}
-    parents_of_listings = set()
-    for folder in {name.rpartition("/")[0] for name in names}:
-        parts = folder.split("/") if folder else []
-        depth = next((at for at in reversed(range(len(parts))) if listing(parts[at])), None)
-        owners[folder] = None if depth is None else listing(parts[depth])
-        if depth is not None:
-            parents_of_listings.add("/".join(parts[:depth]))
+    depths = _listing_depths(names, listing)
+    owners = {folder: listing(folder.split("/")[depth]) for folder, depth in depths.items()}
+    parents_of_listings = {"/".join(folder.split("/")[:depth]) for folder, depth in depths.items()}
 
     matches = {}
     for name in names:
-        folder, stem = name.rpartition("/")[0], _stem(name)
-        owner = owners[folder]
+        folder = name.rpartition("/")[0]
+        owner = owners.get(folder)
         # Beside 12/ and 13/, the photo 99/1.jpg is of listing 99, whether or not a table has it yet.
-        if owner is None and not (folder and folder.rpartition("/")[0] in parents_of_listings):
+        if folder not in owners and not (folder and folder.rpartition("/")[0] in parents_of_listings):
+            stem = _stem(name)
             ends = [len(stem), *reversed([found.start() for found in _AFTER_ID.finditer(stem)])]
             owner = next(filter(None, (listing(stem[:end]) for end in ends)), None)
         if owner is not None:

@@ -4,16 +4,29 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from extract.find_photos import PhotoFile, apparent_id, match_by_cells, match_by_name, scan
+from extract.find_photos import PhotoFile, apparent_ids, match_by_cells, match_by_name, scan
 from extract.find_tables import find_tables
+from extract.mixed_homes import check_against_store, check_new_folder, check_tables, home_samples
 from extract.stopwatch import timed
 from shared.console import Say
 from shared.errors import InputError, count, quoted
 from shared.listings import Listings
+from shared.own_outputs import refuse_own_output
 from shared.roles import Column, describe_roles, named, sole
-from shared.store import Sources, Store, beside_store, frame, relative_to_store
+from shared.store import (
+    UPLOADED,
+    Sources,
+    Store,
+    among,
+    beside_store,
+    folder_prefix,
+    frame,
+    relative_to_store,
+    text_key,
+)
 from shared.texts import prepared_texts, text_digest
 
 _DEFAULT_FOLDER = Path("images")
@@ -37,6 +50,8 @@ class Inventory:
     text_rows: pd.DataFrame = field(default_factory=lambda: frame("texts"))
     texts: dict[str, str] = field(default_factory=dict)
     """By digest."""
+    departed: set[str] = field(default_factory=set)
+    """The store's paths that have left the folders scanned."""
 
 
 @timed("find photos and read tables")
@@ -58,23 +73,64 @@ def take_inventory(
         say(f"{folder}: {count(len(files), 'photo')}")
         inventory.photos += [Photo(folder, file, folder_prefix(relative) + file.name) for file in files]
     inventory.photos = list({photo.path: photo for photo in inventory.photos}.values())
+    inventory.departed = _departed(inventory, store)
 
     paths = find_tables(tables, folders, store.sources, store.path, say)
-    cells: list[tuple[str, str]] = []
+    vouched = pd.Series(dtype="str")
     if paths:
         inventory.sources.tables = [relative_to_store(path, store.path) for path in paths]
-        cells = _read_tables(inventory, Listings.read(paths, store.sources.columns), roles, store, say)
+        listings = Listings.read(paths, store.sources.columns)
+        columns = _columns(inventory, listings, roles, store, say)
+        _join(inventory, _read_tables(inventory, listings, columns), store)
+        _check_homes(inventory, listings, columns, store, prune=prune)
+        given = [path in tables for path in paths]
+        vouched = listings.photo_keys(columns)[np.array(given)[listings.table_of_row]]
     elif roles:
         raise InputError("--id and --role need a listings table, and none was found. Name it with --listings.")
     elif not inventory.photos:
         where = f"{folders[0]} has no photos" if folders else f"There is no {_DEFAULT_FOLDER}/ here"
         raise InputError(f"{where}, and no listings table was found. Name a photo folder, or a table with --listings.")
-    _join(inventory, cells, store)
+    else:
+        _join(inventory, [], store)
+    for relative in inventory.sources.folders:
+        if store.sources.folders and relative not in store.sources.folders:
+            check_new_folder(relative, _photo_rows(inventory.photos), vouched, store)
     return inventory
 
 
-def folder_prefix(relative: str) -> str:
-    return "" if relative == "." else f"{relative}/"
+def _departed(inventory: Inventory, store: Store) -> set[str]:
+    prefixes = tuple(map(folder_prefix, inventory.sources.folders))
+    stored = store.rows["photos"].path.tolist() + store.rows["skipped"].path.tolist()
+    scanned = {path for path in stored if path.startswith(prefixes) and not path.startswith((text_key(""), UPLOADED))}
+    if "" in prefixes:  # the store's own folder was scanned, which does not contain ../photos
+        scanned = {
+            path for path in scanned if not path.startswith("../") or path.startswith(tuple(filter(None, prefixes)))
+        }
+    return scanned - {photo.path for photo in inventory.photos}
+
+
+def _photo_rows(photos: list[Photo]) -> pd.DataFrame:
+    rows = [(id_, photo.path, "", photo.file.size, photo.file.mtime_ns) for photo in photos for id_ in photo.listings]
+    return frame("photos", rows)
+
+
+def _check_homes(
+    inventory: Inventory, listings: Listings, columns: Mapping[str, Column], store: Store, *, prune: bool
+) -> None:
+    """Stop if an id would have another home's photos after this run, and sample the homes for the next."""
+    if not sole(columns, "id"):
+        return
+    new = _photo_rows(inventory.photos)
+    old = store.rows["photos"]
+    if prune:
+        old = old[~among(old.path, pd.Series(list(inventory.departed), dtype="str"))]
+    unscanned = old[~among(old.path, new.path)]
+    unchanged = old.merge(new[["path", "listing_id", "size"]])
+    with_photos = pd.concat([unscanned.listing_id, new.listing_id])
+    check_tables(listings, columns, with_photos)
+    inventory.sources.samples = home_samples(listings, columns, with_photos)
+    if inventory.sources.samples != store.sources.samples:
+        check_against_store(listings, columns, pd.concat([unscanned, unchanged]), store)
 
 
 def _folders(images: Path | None, store: Store) -> list[Path]:
@@ -87,10 +143,12 @@ def _folders(images: Path | None, store: Store) -> list[Path]:
     return [images]
 
 
-def _read_tables(
+def _columns(
     inventory: Inventory, listings: Listings, roles: Mapping[str, str], store: Store, say: Say
-) -> list[tuple[str, str]]:
-    """Add ids and texts to the inventory. Gives each listing with its cells of photo names."""
+) -> dict[str, Column]:
+    """Each column's role, said aloud with what was read."""
+    for table in listings.tables:
+        refuse_own_output(table)
     columns = listings.roles(roles, store.sources.columns, training=False)
     if inventory.photos and not named(columns, "id", "photos"):
         columns |= _id_from_photo_names(listings, inventory.photos, say)
@@ -98,6 +156,11 @@ def _read_tables(
         say("\n".join([f"{table.path}: {count(len(table.cells), 'row')}", *table.notes]))
     for line in describe_roles(columns, ["id", "text", "photos"]):
         say(line)
+    return columns
+
+
+def _read_tables(inventory: Inventory, listings: Listings, columns: Mapping[str, Column]) -> list[tuple[str, str]]:
+    """Add roles, ids and texts to the inventory. Gives each listing with its cells of photo names."""
     inventory.sources.columns = {
         name: column for name, column in columns.items() if column.given or column.role in ("id", "text", "photos")
     }
@@ -142,6 +205,7 @@ def _join(inventory: Inventory, cells: list[tuple[str, str]], store: Store) -> N
         by_name, by_cell = match_by_name(names, ids), match_by_cells(names, cells) if cells else {}
         # Where the table hands 1.jpg to listing 7, the photos are not named after ids at all.
         named_by_id = all(by_name.get(name) in owners for name, owners in by_cell.items())
+        apparent = apparent_ids([name for name in names if not (named_by_id and name in by_name)])
         for photo in photos:
             name = photo.file.name
             if name in by_cell:
@@ -151,4 +215,4 @@ def _join(inventory: Inventory, cells: list[tuple[str, str]], store: Store) -> N
             elif not cells and before.get(photo.path) in earlier:
                 photo.listings = (before[photo.path],)
             else:
-                photo.listings = ("" if apparent_id(name) in ids else apparent_id(name),)
+                photo.listings = ("" if apparent[name] in ids else apparent[name],)

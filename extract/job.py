@@ -7,7 +7,7 @@ from pathlib import Path
 from extract.embedding import Embedding
 from extract.encoders.choice import choose_encoders
 from extract.engine import Engine, Hardware
-from extract.inventory import Inventory, folder_prefix, take_inventory
+from extract.inventory import Inventory, take_inventory
 from extract.parts import Parts
 from extract.publish import Published, check_writable, publish
 from extract.ray_engine import RayEngine
@@ -17,7 +17,6 @@ from extract.update import Update, text_rows
 from shared.console import DEFAULT_STORE, Say, silent
 from shared.prompts import PROMPTS
 from shared.store import (
-    UPLOADED,
     Kind,
     Store,
     among,
@@ -95,14 +94,7 @@ def _record(update: Update, inventory: Inventory, embedding: Embedding, store: S
         "skipped": frame("skipped", skipped),
         "listings": frame("listings", {"id": inventory.ids}),
     }
-    prefixes = tuple(map(folder_prefix, inventory.sources.folders))
-    stored = store.rows["photos"].path.tolist() + store.rows["skipped"].path.tolist()
-    scanned = {path for path in stored if path.startswith(prefixes) and not path.startswith((text_key(""), UPLOADED))}
-    if "" in prefixes:  # the store's own folder was scanned, which does not contain ../photos
-        scanned = {
-            path for path in scanned if not path.startswith("../") or path.startswith(tuple(filter(None, prefixes)))
-        }
-    update.departed = scanned - {photo.path for photo in inventory.photos}
+    update.departed = inventory.departed
     if update.prune:
         update.departed_tables = set(store.sources.tables) - set(inventory.sources.tables)
         update.departed_texts = set(text_rows(store.rows["texts"])) - set(text_rows(inventory.text_rows))

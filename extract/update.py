@@ -59,6 +59,7 @@ class Update:
             folders=list(dict.fromkeys(old.folders + new.folders)),
             columns=new.columns or old.columns,
             to_value=[table for table in tables if table in unsold],
+            samples=new.samples if new.tables else old.samples,
         )
 
 

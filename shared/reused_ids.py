@@ -36,7 +36,7 @@ def reused_ids(listings: Listings, columns: Mapping[str, Column]) -> np.ndarray:
     has_id = (ids != "").to_numpy()
     table_of_row = listings.table_of_row
     tables = [np.flatnonzero(has_id & (table_of_row == at)) for at in range(len(listings.tables))]
-    lasting = {name: column for name, column in columns.items() if _describes_home(name, column)}
+    lasting = home_columns(columns)
     for earlier, later in combinations(tables, 2):
         row_of_code = np.full(len(codes), -1)
         row_of_code[codes[earlier]] = earlier
@@ -48,6 +48,11 @@ def reused_ids(listings: Listings, columns: Mapping[str, Column]) -> np.ndarray:
         second = listings.cells.iloc[np.r_[paired, _spread(later)]]
         reused[repeats] |= _agree_by_chance(first, second, len(paired), lasting)
     return reused
+
+
+def home_columns(columns: Mapping[str, Column]) -> dict[str, Column]:
+    """The columns that tell one home from another."""
+    return {name: column for name, column in columns.items() if _describes_home(name, column)}
 
 
 def _describes_home(name: str, column: Column) -> bool:

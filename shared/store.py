@@ -30,6 +30,8 @@ INTEGER_FIELDS = {"size", "mtime_ns", "in_table"}
 UPLOADED = "upload:"
 """What the path of a photo that came through the service starts with."""
 CHUNK_ROWS = 4_096
+Cells = dict[str, list[str]]
+"""A table's cells, by column."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Sources:
     columns: dict[str, Column] = field(default_factory=dict)
     to_value: list[str] = field(default_factory=list)
     """Those of `tables` that were only brought in to be valued, and are never learned from. The others are sales."""
+    samples: list[Cells] = field(default_factory=list)
+    """From each table, some homes that have photos, by which to notice that their ids have passed to other homes."""
 
 
 def frame(group: str, rows: object = None) -> pd.DataFrame:
@@ -85,6 +89,11 @@ def relative_to_store(path: Path, store: Path) -> str:
 def beside_store(relative: str, store: Path) -> Path:
     """A remembered path, as seen from the working folder."""
     return Path(os.path.relpath(store.resolve().parent / relative))
+
+
+def folder_prefix(relative: str) -> str:
+    """What the stored paths of a remembered folder's photos start with."""
+    return "" if relative == "." else f"{relative}/"
 
 
 def text_key(digest: str) -> str:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from extract.find_photos import apparent_id, match_by_cells, match_by_name, scan
+from extract.find_photos import apparent_ids, match_by_cells, match_by_name, scan
 
 IDS = ["1", "10", "1_2", "007", "AB-3", "café"]
 
@@ -39,6 +39,27 @@ def test_an_unknown_listings_folder_does_not_give_its_photos_away():
     assert match_by_name(["10/1.jpg", "99/1.jpg"], IDS) == {"10/1.jpg": "10"}
 
 
+LAYOUTS = {
+    "one floor": {"7/1": "7"},
+    "floors": {"7/1": "7", "7/2": "7", "north/8/1": "8"},
+    "more rooms than homes": {f"{id_}/{room}": id_ for id_ in ("7", "8") for room in range(1, 13)},
+    "floors of a home in no table": {"7/1": "7", "9999/1": None},
+    "floors of a home numbered like a year": {"7/1": "7", "2024/1": "2024"},
+    "a year": {"2024/7": "7"},
+    "one home in two years": {"2023/7": "7", "2024/7": "7"},
+    "a batch": {"batch/7": "7", "8": "8"},
+    "numbered batches": {f"{1 + id_ // 10}/{id_}": str(id_) for id_ in range(1, 40)},
+    "a shard": {"3/1042": "1042"},
+    "year and month": {f"2024/{1 + id_ % 12}/{id_}": str(id_) for id_ in range(1, 60)},
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_of_two_folders_named_as_ids_the_layout_shows_which_is_the_listing(layout):
+    matches = match_by_name([f"{folder}/1.jpg" for folder in LAYOUTS[layout]], map(str, range(1, 3000)))
+    assert {folder: matches.get(f"{folder}/1.jpg") for folder in LAYOUTS[layout]} == LAYOUTS[layout]
+
+
 @given(st.sets(st.text("012_-", min_size=1, max_size=4), min_size=1, max_size=12))
 def test_ids_never_take_each_others_photos(ids):
     own = {pattern.format(id_): id_ for id_ in ids for pattern in ("{}.jpg", "{}_front.jpg", "{}/1.jpg")}
@@ -53,7 +74,8 @@ def test_a_column_names_photos():
 
 def test_without_a_table_the_name_suggests_the_id():
     uuid = "f9dcbd09-32ac-41d9-a0b1-fdb2793378cf"
-    assert list(map(apparent_id, ["12_a_b.jpg", "12-a.jpg", "12/a.jpg", f"{uuid}.jpg"])) == ["12", "12", "12", uuid]
+    names = ["12_a_b.jpg", "12-a.jpg", "12/a.jpg", "12/1/a.jpg", "2024/batch/12/a.jpg", f"{uuid}.jpg"]
+    assert list(apparent_ids(names).values()) == ["12"] * 5 + [uuid]
 
 
 def test_scanning_goes_by_content_and_passes_over_system_files():

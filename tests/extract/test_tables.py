@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from extract.command import main
@@ -11,6 +12,7 @@ from extract.publish import publish
 from extract.serve.publish_once import publish_uploads
 from extract.update import Update
 from scripts.town import town_listings
+from shared.errors import InputError
 from shared.store import Sources, open_store
 
 STORE = Path("embeddings.h5")
@@ -74,3 +76,41 @@ def test_a_slow_run_keeps_what_another_settled_meanwhile(tables, before, meanwhi
         extract(**meanwhile)
         publish(opened, Update(sources=Sources(slow)), parts)
     assert standing() == expected
+
+
+OUTPUTS = {
+    "values.csv": "id,price,low,high,photos_used,as_of,fsd,grade,flags",
+    "near.tsv": "id,rank,comp_id,price,date,distance_km,price_as_of",
+    "why.csv": "id,typical home,area_m2,location",
+    "errors.parquet": "id,actual,predicted,fold",
+    "dropped.csv": "id,file,line,reason",
+}
+
+
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_an_output_is_never_taken_for_listings_whatever_its_name(name):
+    output = pd.DataFrame(1, index=range(3), columns=OUTPUTS[name].split(","))
+    if name.endswith("parquet"):
+        output.to_parquet(name)
+    else:
+        output.to_csv(name, index=False)
+    with pytest.raises(InputError, match="no listings table was found"):
+        extract()
+    with pytest.raises(InputError, match=f"{name} is Homeworth's own"):
+        extract(sales=name)
+    town_listings(20)[0].drop(columns="title").to_csv("a.csv", index=False)
+    extract()
+    said = []
+    extract(say=said.append)
+    assert standing() == (["a.csv"], [])
+    assert name not in str(said)
+
+
+def test_a_store_that_has_a_table_looks_for_no_other(tables, capsys):
+    Path("data").mkdir()
+    Path("a.csv").rename("data/a.csv")
+    Path("c.csv").unlink()
+    extract(listings="data/a.csv")
+    assert main([]) == 0
+    assert standing() == (["data/a.csv"], [])
+    assert "Not read: b.csv" in capsys.readouterr().out
