@@ -37,7 +37,6 @@ class Embedding:
         self.fresh: dict[Kind, set[str]] = {kind: set() for kind in KINDS}
         """Digests that this run embedded."""
         self.seconds: dict[Kind, float] = dict.fromkeys(KINDS, 0.0)
-        self.decoded_on_device = False
         self.failures: dict[str, UnreadablePhoto] = {}
         """By digest, or by path for a file that gave none."""
 
@@ -69,7 +68,6 @@ class Embedding:
             (digest, content, [n for n in names if n in loaded]) for digest, content, names in chain([first], tasks)
         )
         self._drain("photos", "photos", pipeline.run(wanted, len(todo)), len(todo))
-        self.decoded_on_device = pipeline.decodes_on_device
 
     def texts(self, texts: dict[str, str], kind: Kind = "texts") -> None:
         skipped = set(self._store.rows["skipped"].path.tolist())

@@ -102,8 +102,7 @@ class Engine:
                 name: PhotoEncoder(view, side, Runner(runtime)) for name, (view, side, runtime) in found.items()
             }
         self._runners |= {f"{name} on photos": encoder.runner for name, encoder in encoders.items()}
-        on_device = self.device.kind == "cuda" and self._hardware.runtime == "auto"
-        return PhotoPipeline(encoders, self.device, decode_on_device=on_device) if encoders else None
+        return PhotoPipeline(encoders, self.device) if encoders else None
 
     def release(self) -> None:
         """Note how the pipelines handed out so far have run, and let their models go."""

@@ -122,7 +122,6 @@ def _summary(
         store=store,
         device=engine.where if engine.ways else None,
         ways=engine.ways,
-        decoded_on_device=embedding.decoded_on_device,
         times=take_times(),
         photos=tally("photos", len(inventory.photos), len(skipped) - skipped_texts),
         texts=tally("texts", len(inventory.texts), skipped_texts),

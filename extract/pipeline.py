@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from extract.device import Device
 from extract.encoders.tokenizer import Tokenizer
-from extract.framing import Framing, View, viewed
-from extract.runner import LEAST_COSINE, Runner, cosines
+from extract.framing import View, viewed
+from extract.runner import Runner
 from extract.stages import in_batches, in_threads
 from extract.stopwatch import timed
 from shared.decoding import UnreadablePhoto, decode
@@ -49,20 +48,14 @@ class _Photo:
     digest: str
     encoders: Sequence[str]
     views: dict[str, np.ndarray] = field(default_factory=dict)
-    content: bytes = b""
-    """Only while it waits to be decoded on the device."""
     problem: UnreadablePhoto | None = None
 
 
 class PhotoPipeline:
-    def __init__(self, encoders: Mapping[str, PhotoEncoder], device: Device, *, decode_on_device: bool = False) -> None:
+    def __init__(self, encoders: Mapping[str, PhotoEncoder], device: Device) -> None:
         self.encoders = encoders
         self._device = device
         self._side = max(encoder.side for encoder in encoders.values())
-        self._framings = {name: each.view for name, each in encoders.items() if isinstance(each.view, Framing)}
-        self.decodes_on_device = decode_on_device and len(self._framings) == len(encoders)
-        self._unchecked = True
-        self._checking = threading.Lock()
 
     def run(self, tasks: Iterable[PhotoTask], expected: int) -> Iterator[Encoded]:
         device, threads = self._device, self._device.threads
@@ -81,14 +74,6 @@ class PhotoPipeline:
 
     def _prepared(self, task: PhotoTask) -> _Photo:
         digest, content, encoders = task
-        if self.decodes_on_device:
-            from extract.device_decoding import suits_device
-
-            if suits_device(content):
-                return _Photo(digest, encoders, content=content)
-        return self._viewed(digest, content, encoders)
-
-    def _viewed(self, digest: str, content: bytes, encoders: Sequence[str]) -> _Photo:
         try:
             with timed("decode"):
                 image = decode(content, self._side)
@@ -98,42 +83,14 @@ class PhotoPipeline:
             return _Photo(digest, encoders, viewed(image, {name: self.encoders[name].view for name in encoders}))
 
     def _encode(self, batch: list[_Photo]) -> Encoded:
-        waiting = [photo for photo in batch if photo.content]
-        framed = self._framed_on_device(waiting) if waiting else None
-        if framed is None:
-            batch, waiting = [self._viewed(p.digest, p.content, p.encoders) if p.content else p for p in batch], []
         encoded = Encoded(len(batch), failures={photo.digest: photo.problem for photo in batch if photo.problem})
         for name, encoder in self.encoders.items():
-            on_host = [photo for photo in batch if name in photo.views]
-            rows = [at for at, photo in enumerate(waiting) if name in photo.encoders]
-            inputs: list[Any] = [np.stack([photo.views[name] for photo in on_host])] if on_host else []
-            if framed and rows:
-                inputs.append(framed[name] if len(rows) == len(waiting) else framed[name][rows])
-            if inputs:
+            if photos := [photo for photo in batch if name in photo.views]:
+                pixels = np.stack([photo.views[name] for photo in photos])
                 with timed(f"run {name} on photos"):
-                    vectors = np.concatenate([encoder.runner(pixels) for pixels in inputs])
-                encoded.add(name, [photo.digest for photo in (*on_host, *(waiting[at] for at in rows))], vectors)
+                    vectors = encoder.runner(pixels)
+                encoded.add(name, [photo.digest for photo in photos], vectors)
         return encoded
-
-    def _framed_on_device(self, photos: list[_Photo]) -> Mapping[str, Any] | None:
-        """None if the CPU must do these after all. Nothing is stored this way until a batch has matched the CPU's."""
-        from extract.device_decoding import framed_on_device
-
-        try:
-            with timed("decode and resize on the device"):
-                framed = framed_on_device([photo.content for photo in photos], self._framings, self._device.kind)
-        except (RuntimeError, ImportError):  # one bad file, no memory, or a torchvision without this decoder
-            return None
-        with self._checking:
-            if self._unchecked and self.decodes_on_device:
-                plain = [self._viewed(photo.digest, photo.content, list(self.encoders)) for photo in photos]
-                if any(photo.problem for photo in plain):
-                    return None
-                for name, encoder in self.encoders.items():
-                    exact = encoder.runner(np.stack([photo.views[name] for photo in plain]))
-                    self.decodes_on_device &= bool((cosines(encoder.runner(framed[name]), exact) >= LEAST_COSINE).all())
-                self._unchecked = False
-        return framed if self.decodes_on_device else None
 
 
 class TextPipeline:

@@ -121,10 +121,6 @@ class RayPipeline:
             while not self._free:
                 self._settle_one()
 
-    @property
-    def decodes_on_device(self) -> bool:
-        return any(reply.decoded_on_device for reply in self.replies.values())
-
     def run(self, items: Iterable[Any], expected: int = 0) -> Iterator[Encoded]:
         """In the order in which they finish. A batch whose worker died goes to the next that is free."""
         if self._job.kind == "texts":

@@ -8,7 +8,7 @@ from typing import Any
 
 from extract.encoders.choice import Choice
 from extract.engine import Engine, Hardware
-from extract.pipeline import Encoded, PhotoPipeline
+from extract.pipeline import Encoded
 from extract.runner import Way
 from extract.stopwatch import take_times
 from shared.console import silent
@@ -33,7 +33,6 @@ class Reply:
     batches: list[Encoded]
     where: str
     ways: dict[str, Way]
-    decoded_on_device: bool
     times: dict[str, float]
 
 
@@ -49,8 +48,7 @@ class Worker:
         engine, pipeline = self._pipeline(job)
         batches, device = pipeline.run_in_lane(items), engine.device
         where = f"{engine.where}, as {device.why_not_gpu}" if device.why_not_gpu else engine.where
-        on_device = isinstance(pipeline, PhotoPipeline) and pipeline.decodes_on_device
-        return Reply(batches, where, engine.ways, on_device, take_times())
+        return Reply(batches, where, engine.ways, take_times())
 
     def _pipeline(self, job: Job) -> tuple[Engine, Any]:
         with self._loading:

@@ -34,7 +34,6 @@ class Summary:
     """None when no model had to run."""
     ways: dict[str, Way]
     """How each encoder ran, under names such as "clip on photos"."""
-    decoded_on_device: bool
     times: dict[str, float]
     photos: Tally | None
     texts: Tally | None
@@ -55,7 +54,6 @@ class Summary:
             "device": self.device or "none needed: there was nothing new to embed",
             "precision": _grouped({name: way.precision for name, way in self.ways.items()}),
             "runtime": _grouped({name: way.runtime for name, way in self.ways.items()}),
-            "decoding": self.decoded_on_device and "plain JPEGs on the GPU, other photos on the CPU",
             "photos": self.photos,
             "texts": self.texts,
             "missing": self.unavailable and f"{', '.join(self.unavailable)}, for want of weights",

@@ -90,18 +90,16 @@ def run_network(network: Callable[..., torch.Tensor], device: str, inputs: Seque
     if torch.get_num_threads() > 1 and threading.current_thread() is not threading.main_thread():
         torch.set_num_threads(1)  # each lane has a core, and never waits for another
     try:
-        tensors = [
-            uploaded(torch.as_tensor(part)) if device == "cuda" else torch.as_tensor(part).cpu() for part in inputs
-        ]
+        tensors = [torch.as_tensor(part) for part in inputs]
+        if device == "cuda":
+            tensors = [_uploaded(tensor) for tensor in tensors]
         return _downloaded(network(*tensors).to(torch.float16))
     except torch.OutOfMemoryError as error:
         raise MemoryError(str(error)) from None
 
 
-def uploaded(tensor: torch.Tensor) -> torch.Tensor:
+def _uploaded(tensor: torch.Tensor) -> torch.Tensor:
     """Copy from pinned memory on a stream of its own, so that the copy overlaps the other lanes' computing."""
-    if tensor.is_cuda:
-        return tensor
     computing, copying = torch.cuda.current_stream(), _copy_stream()
     with torch.cuda.stream(copying):
         tensor = tensor.pin_memory().to("cuda", non_blocking=True)
