@@ -17,6 +17,7 @@ _NAMES_IN_CELL = re.compile(rf"""[^\s,;|\['"][^,;|"]*?\.(?:{PHOTO_SUFFIXES})\b""
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 _AFTER_ID = re.compile(r"[_\- (]|\.(?!\d)")
 _YEAR = re.compile(r"19[89]\d|20[0-4]\d")
+_MOST_YEARS = 40  # among more numbered folders than this, 2024/ is a listing like the others
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -96,12 +97,12 @@ def _listing_depths(names: Sequence[str], is_id: Callable[[str], object]) -> dic
     for path in {tuple(parts[: at + 1]) for parts in paths.values() for at in range(len(parts))}:
         if is_id(path[-1]) or path[-1].isdigit():
             levels[len(path) - 1][path[-1]] += 1
-    years = {at for at, level in levels.items() if all(map(_YEAR.fullmatch, level))}
     rooms = {at for at, level in levels.items() if level.total() >= 2 * len(level) or max(map(len, level)) == 1}
 
     def holds_rooms(parts: list[str], outer: int, inner: int) -> bool:
         name = parts[outer]
-        if name not in levels[outer] or outer in years or (_YEAR.fullmatch(name) and not is_id(name)):
+        year = _YEAR.fullmatch(name) and not (is_id(name) and len(levels[outer]) > _MOST_YEARS)
+        if year or name not in levels[outer]:
             return False
         return len(parts[inner]) <= 2 and (inner in rooms or len(levels[outer]) >= len(levels[inner]))
 
