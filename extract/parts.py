@@ -43,7 +43,9 @@ class Parts:
         self.dims: dict[str, int] = {}
 
     def __enter__(self) -> "Parts":
-        for folder in sorted(lock.with_suffix("") for lock in self._root.glob("*.lock")) if self._adopt else ():
+        # Some systems delete a lock file when it is released, and a kill can leave one without its folder.
+        folders = {path.with_suffix("") for path in self._root.glob("[!.]*") if path.is_dir() or path.suffix == ".lock"}
+        for folder in sorted(folders) if self._adopt else ():
             with suppress(Timeout):
                 self._hold(folder)
                 for path in sorted(folder.glob("*.npy")):

@@ -73,6 +73,19 @@ def test_space_is_checked_first_and_the_work_waits_for_the_next_run(toy_defaults
     assert np.isfinite(content()["photos/clip"]).all()
 
 
+def test_a_stopped_runs_work_is_found_without_its_lock_file_and_a_living_runs_is_left_alone():
+    store = Path("embeddings.h5")
+    with parts.Parts(store) as stopped:
+        stopped.add("key", ["digest"], np.ones((1, 2)))
+        stopped.flush()
+        with parts.Parts(store) as beside:
+            assert not beside.digests("key")
+    for lock in Path().glob("*.parts/*.lock"):
+        lock.unlink()
+    with parts.Parts(store) as resumed:
+        assert resumed.vectors("key", ["digest"]).tolist() == [[1, 1]]
+
+
 def test_a_run_that_publishes_in_the_middle_of_another_loses_nothing(toys):
     write_town(Path("north"), 3)
     write_town(Path("south"), 4, first_id=10)
