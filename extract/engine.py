@@ -7,10 +7,14 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+import numpy as np
+from PIL import Image
+
 from extract.device import Device, choose_device
 from extract.encoders.checkpoint import Checkpoint, Unavailable
 from extract.encoders.choice import Choice
 from extract.framing import View
+from extract.memory import plain_memory_errors
 from extract.pipeline import PhotoEncoder, PhotoPipeline, TextPipeline
 from extract.runner import Runner, Runtime, Way
 from extract.runtimes import with_openvino
@@ -37,6 +41,7 @@ class Hardware:
     require_gpu: bool = False
 
 
+@plain_memory_errors()
 def load_towers(checkpoint: Checkpoint) -> "Towers":
     return import_module(f"extract.encoders.from_{checkpoint.library}").load(checkpoint)
 
@@ -49,6 +54,7 @@ class Engine:
         self._runners: dict[str, Runner] = {}
         self._hardware = hardware
         self._say = say
+        self._gpu_problem = ""
         self._checkpoints: dict[str, Checkpoint] = {}
 
     def check_demands(self) -> None:
@@ -68,7 +74,22 @@ class Engine:
 
     @property
     def where(self) -> str:
-        return f"{self.device.kind} ({self.device.name})"
+        """Where the encoders really run."""
+        device = f"{self.device.kind} ({self.device.name})"
+        fallen = [name for name, way in self.ways.items() if way.device != self.device.kind]
+        if not fallen:
+            return device
+        cause = f"as the GPU failed: {self._gpu_problem}"
+        if len(fallen) == len(self.ways):
+            return f"cpu, {cause}"
+        return f"{device}, but cpu for {', '.join(fallen)}, {cause}"
+
+    def _gpu_failed(self, problem: str) -> None:
+        if self._hardware.require_gpu:
+            raise InputError(f"--require-gpu cannot be met, as the GPU failed: {problem}. Leave it out to use the CPU.")
+        if not self._gpu_problem:
+            self._gpu_problem = problem
+            self._say(f"The GPU failed: {problem}. What fails there runs on the CPU; --device cpu does that faster.")
 
     @property
     def ways(self) -> dict[str, Way]:
@@ -93,14 +114,20 @@ class Engine:
                 self._do_without(name, error)
         return self._checkpoints.get(name)
 
+    @plain_memory_errors()
     def photo_pipeline(self, names: Iterable[str], photos: int) -> PhotoPipeline | None:
         """For those of these encoders that load, and a job of about so many photos, or 0 if that is not known."""
         with timed("load models"):
             # All are converted before any is compiled, so that the two peaks of memory do not add up.
             found = {name: parts for name in names if (parts := self._photo_runtime(name, photos))}
             encoders = {
-                name: PhotoEncoder(view, side, Runner(runtime)) for name, (view, side, runtime) in found.items()
+                name: PhotoEncoder(view, side, Runner(runtime, self._gpu_failed))
+                for name, (view, side, runtime) in found.items()
             }
+            if self.device.kind == "cuda":
+                for encoder in encoders.values():
+                    blank = Image.new("RGB", (encoder.side, encoder.side))
+                    encoder.runner.probe([np.stack([encoder.view(blank)])])
         self._runners |= {f"{name} on photos": encoder.runner for name, encoder in encoders.items()}
         return PhotoPipeline(encoders, self.device) if encoders else None
 
@@ -111,6 +138,7 @@ class Engine:
             self._runners.clear()
             gc.collect()
 
+    @plain_memory_errors()
     def text_pipeline(self, name: str) -> TextPipeline | None:
         with timed("load models"):
             device, towers = self.device, self._loaded(name)
@@ -120,7 +148,7 @@ class Engine:
 
             tower, fingerprint = towers.texts, self._checkpoints[name].fingerprint("texts")
             converted = self._converts and with_openvino.for_texts(fingerprint, device, tower)
-            runner = Runner(converted or TorchRuntime(tower.network, device))
+            runner = Runner(converted or TorchRuntime(tower.network, device), self._gpu_failed)
             # Half precision can fail on length or on padding alone, which the first real batch may lack.
             runner.choose(tower.tokenizer.padded(tower.tokenizer.samples()[1:]))
         self._runners[f"{name} on texts"] = runner
@@ -156,6 +184,8 @@ class Engine:
         if checkpoint:
             try:
                 return load_towers(checkpoint)
+            except MemoryError:  # the weights are sound, so the run must not go on without them
+                raise
             except Exception as error:  # each library fails in its own way on a damaged or foreign file
                 del self._checkpoints[name]
                 self._do_without(name, Unavailable(f"{checkpoint.folder} could not be loaded: {first_line(error)}"))

@@ -50,11 +50,10 @@ def extract(
     path = Path(store)
     sold = _paths(sales)
     tables = sold + _paths(listings)
-    names = [str(encoders)] if isinstance(encoders, Path | str) else encoders
     take_times()
     check_writable(path)
     with open_store(path, may_be_new=True) as current, Parts(path) as parts, ExitStack() as cluster:
-        choices = choose_encoders(names, current)
+        choices = choose_encoders(encoders, current)
         hardware = Hardware(device, precision, runtime, require_gpu)
         engine = RayEngine(choices, hardware, say, ray, cluster) if ray else Engine(choices, hardware, say)
         inventory = take_inventory(Path(images) if images else None, tables, roles or {}, current, prune=prune, say=say)

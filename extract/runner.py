@@ -10,6 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from extract.memo import recall, remember
+from extract.memory import plain_memory_errors
+from shared.console import silent
+from shared.errors import first_line
 
 Run = Callable[[Sequence[Any]], np.ndarray]
 """From a batch's inputs to float16 vectors. Raises MemoryError if the batch is too large."""
@@ -22,6 +25,7 @@ _CHECKED_ROWS = 2
 class Way:
     precision: str
     runtime: str
+    device: str = "cpu"
 
 
 class Runtime(Protocol):
@@ -42,9 +46,14 @@ def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 class Runner:
     """Callable from several threads at once."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        *self._untried, (self.way, self._exact) = [(way, cache(prepare)) for way, prepare in runtime.ways()]
+    def __init__(self, runtime: Runtime, gpu_failed: Callable[[str], None] = silent) -> None:
+        """Before each batch that was meant for a GPU and falls to the CPU, `gpu_failed` hears why. It may raise."""
+        *self._untried, (self._exact_way, self._exact) = [(way, cache(prepare)) for way, prepare in runtime.ways()]
+        self.way = self._exact_way
         self._fast, self._identity = self._exact, runtime.identity
+        self._meant_for_gpu = any(way.device != "cpu" for way, _ in self._untried)
+        self._gpu_failed = gpu_failed
+        self._problems: list[str] = []
         for way, prepare in self._untried[:1]:  # now, as part of loading, rather than while the other lanes wait
             with suppress(RuntimeError, MemoryError):
                 prepare()
@@ -54,6 +63,7 @@ class Runner:
         self._lock = threading.Lock()
         self._most_rows = 1 << 20
 
+    @plain_memory_errors()
     def __call__(self, *inputs: Any) -> np.ndarray:
         """Float16 vectors. A row is NaN if even float32 gave no finite result."""
         self.choose(inputs)
@@ -64,25 +74,49 @@ class Runner:
         vectors[~np.isfinite(vectors).all(axis=1)] = np.nan
         return vectors
 
+    def probe(self, inputs: Sequence[Any]) -> None:
+        """Drop the ways that cannot run at all, so that a failing GPU shows before there are real inputs to check."""
+        while self._untried and self._attempt(inputs) is None:
+            self._untried.pop(0)
+        if self._untried:
+            self.way = self._untried[0][0]
+        self._report()
+
     def choose(self, inputs: Sequence[Any]) -> None:
         """Settle the way on these inputs, unless it is settled."""
         with self._lock:
             if self._untried:
                 self._choose(inputs)
+            self._report()
+
+    def _report(self) -> None:
+        if self._meant_for_gpu and self.way.device == "cpu":
+            self._gpu_failed(self._problems[0])
+
+    def _attempt(self, inputs: Sequence[Any]) -> np.ndarray | None:
+        """The vectors of the first untried way. None if it fails, as on an operation with no half-precision kernel."""
+        try:
+            return self._in_portions(self._untried[0][1](), inputs)
+        except (RuntimeError, MemoryError) as error:
+            self._problems.append(first_line(error))
+            return None
 
     def _choose(self, inputs: Sequence[Any]) -> None:
         """Not every model that a user can name bears half precision or compiling, so each way must first agree."""
         exact = self._exact()([part[:_CHECKED_ROWS] for part in inputs])
         while self._untried:
+            vectors = self._attempt(inputs)
             way, prepare = self._untried.pop(0)
-            try:
-                closeness = cosines(self._in_portions(prepare(), inputs)[:_CHECKED_ROWS], exact)
-            except (RuntimeError, MemoryError):  # such as an operation that has no half-precision kernel
+            if vectors is None:
                 continue
+            closeness = cosines(vectors[:_CHECKED_ROWS], exact)
             if (closeness >= LEAST_COSINE)[np.isfinite(exact).all(axis=1)].all():
                 self.way, self._fast, self._untried = way, prepare, []
                 if self._identity and np.isfinite(exact).all():
                     remember(self._identity, str(way))
+                return
+            self._problems.append(f"its {way.precision} vectors differ from the CPU's")
+        self.way = self._exact_way
 
     def _in_portions(self, run: Run, inputs: Sequence[Any]) -> np.ndarray:
         done: list[np.ndarray] = []

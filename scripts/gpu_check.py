@@ -7,6 +7,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,10 @@ def _has(package: str) -> bool:
     if not find_spec(package):
         print(f"NOT RUN: what needs {package}, which is not installed", flush=True)
     return bool(find_spec(package))
+
+
+def _gpu_failed(problem: str) -> None:
+    raise SystemExit(f"FAILED on the GPU: {problem}")
 
 
 def check_photos(scratch: Path, options: argparse.Namespace) -> bool:
@@ -71,7 +76,7 @@ def check_photos(scratch: Path, options: argparse.Namespace) -> bool:
         rows.append(
             [label, f"{run.rate:,.1f}", f"{stock_rate:,.1f}", f"{run.rate / stock_rate:.1f}", f"{min(least):.4f}"]
         )
-        agree &= all(sound)
+        agree &= all(sound) and bool(re.search(rf"(?m)^  device +{options.device} \((?!.*GPU failed)", run.printed))
     print(aligned(rows))
     return agree
 
@@ -87,7 +92,7 @@ def check_compiled(scratch: Path, options: argparse.Namespace) -> bool:
     pixels = np.stack([tower.view(draw_house(at % 10 / 10, at)) for at in range(device.photos_per_batch(10**6))])
     rows, vectors, batches = [["resnet50", "first batch, s", "photos a second"]], [], 1 + options.photos // 400
     for compiled_rows in (0, len(pixels)):
-        runner, start = Runner(TorchRuntime(tower.network, device, compiled_rows)), time.perf_counter()
+        runner, start = Runner(TorchRuntime(tower.network, device, compiled_rows), _gpu_failed), time.perf_counter()
         vectors.append(runner(pixels).astype(np.float32))
         warm = time.perf_counter()
         for _ in range(batches):
@@ -123,20 +128,20 @@ def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
     makers = {"deberta": made.deberta_checkpoint, "minilm": made.bert_checkpoint}
     makers |= {"clip": made.clip_checkpoint} if _has("open_clip") else {}
     device = choose_device(options.device, require_gpu=options.device == "cuda")
-    rows, agree = [["", "precision", "least cosine", "texts a second"]], "clip" in makers
+    rows, agree = [["", "device", "precision", "least cosine", "texts a second"]], "clip" in makers
     for name, make in makers.items():
         folder = make(scratch / name, small=False)
         tower = load_towers(Choice(name, str(folder), True).fetch()).texts
         assert tower
-        runner = Runner(TorchRuntime(tower.network, device))
+        runner = Runner(TorchRuntime(tower.network, device), _gpu_failed)
         pipeline, start = TextPipeline(name, tower.tokenizer, runner, device), time.perf_counter()
         batches = pipeline.run((str(at), text) for at, text in enumerate(texts))
         ours = {key: vector for batch in batches for key, vector in zip(*batch.vectors[name], strict=True)}
         rate = len(texts) / (time.perf_counter() - start)
         exact = stock.text_vectors(folder, texts[:_CHECKED])
         least, sound = agreement(np.stack([ours[str(at)] for at in range(len(exact))]), exact)
-        rows.append([name, runner.way.precision, f"{least:.4f}", f"{rate:,.0f}"])
-        agree &= sound
+        rows.append([name, runner.way.device, runner.way.precision, f"{least:.4f}", f"{rate:,.0f}"])
+        agree &= sound and runner.way.device == options.device
     print(aligned(rows))
     return agree
 
@@ -154,7 +159,7 @@ def check_memory(scratch: Path, options: argparse.Namespace) -> bool:
         print("NOT RUN: it needs a GPU")
         return True
     tower = _resnet(scratch)
-    runner = Runner(TorchRuntime(tower.network, choose_device("cuda", require_gpu=True)))
+    runner = Runner(TorchRuntime(tower.network, choose_device("cuda", require_gpu=True)), _gpu_failed)
     pixels = np.stack([tower.view(draw_house(at % 10 / 10, at)) for at in range(256)])
     roomy = runner(pixels).astype(np.float32)
     torch.cuda.empty_cache()

@@ -41,7 +41,7 @@ class Choice:
         return hub.download(self.name, self.source, insist=self.named)
 
 
-def choose_encoders(asked: Sequence[str] | None, store: Store) -> list[Choice]:
+def choose_encoders(asked: Path | str | Sequence[str] | None, store: Store) -> list[Choice]:
     """The encoders asked for or, by default, the usual five and any others that the store has."""
     known = dict(DEFAULTS)
     for name in [name for kind in KINDS for name in store.blocks[kind]]:
@@ -55,7 +55,7 @@ def choose_encoders(asked: Sequence[str] | None, store: Store) -> list[Choice]:
         return [Choice(name, source, False, kinds) for name, (source, kinds) in known.items()]
 
     choices: dict[str, Choice] = {}
-    for text in asked:
+    for text in [str(asked)] if isinstance(asked, Path | str) else asked:
         name, equals, source = text.partition("=")
         if not equals:
             name, source = _name_and_source(text, {name: source for name, (source, _) in known.items()})

@@ -42,13 +42,14 @@ class TorchRuntime:
         half = half_precision(self.device)
         dtypes = [*([half] if half else []), *([torch.float32] if self.device.kind == "cuda" else [])]
         ways: list[tuple[Way, Callable[[], Run]]] = [
-            (Way(_name(dtype), "torch"), partial(self._prepare, dtype)) for dtype in dtypes
+            (Way(_name(dtype), "torch", self.device.kind), partial(self._prepare, dtype)) for dtype in dtypes
         ]
         if self.compiled_rows:
             dtype = half or torch.float32
-            ways.insert(0, (Way(_name(dtype), "torch.compile"), partial(self._prepare, dtype, self.compiled_rows)))
+            compiled = Way(_name(dtype), "torch.compile", self.device.kind)
+            ways.insert(0, (compiled, partial(self._prepare, dtype, self.compiled_rows)))
         exact = self.network.to(memory_format=torch.channels_last)
-        return [*ways, (Way("float32", "torch"), lambda: partial(run_network, exact, "cpu"))]
+        return [*ways, (Way("float32", "torch", "cpu"), lambda: partial(run_network, exact, "cpu"))]
 
     def _prepare(self, dtype: torch.dtype, rows: int = 0) -> Run:
         network = copy.deepcopy(self.network)

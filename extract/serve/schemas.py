@@ -116,6 +116,7 @@ class EncoderInfo(BaseModel):
     fingerprint: dict[str, str]
     precision: str
     runtime: str
+    device: str
 
 
 class Info(BaseModel):
