@@ -108,9 +108,11 @@ def _listing_depths(names: Sequence[str], is_id: Callable[[str], object]) -> dic
 
     depths: dict[str, int] = {}
     for folder, parts in paths.items():
-        for at in reversed(range(len(parts))):
-            if holds_rooms(parts, at, depths[folder]) if folder in depths else is_id(parts[at]):
-                depths[folder] = at
+        if named := [at for at, part in enumerate(parts) if is_id(part)]:
+            depths[folder] = named[-1]
+            for outer in reversed(range(named[-1])):
+                if holds_rooms(parts, outer, depths[folder]):
+                    depths[folder] = outer
     return depths
 
 
