@@ -38,7 +38,7 @@ class _Idle:
     def encode(self, job: Job, items: Sequence[Any]) -> Reply:
         digests = [item[0] for item in items]
         vectors = {name: (digests, np.zeros((len(items), PHOTO_DIMS[name]), np.float16)) for name in job.encoders}
-        return Reply([Encoded(len(items), vectors)], "no model", {}, False, {})
+        return Reply([Encoded(len(items), vectors)], "no model", {}, {})
 
 
 def _feeding(files: list[Path], folder: Path, address: str) -> str:

@@ -24,6 +24,12 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def can_create(path: Path) -> bool:
+    """Whether the nearest folder above it that exists may be written to."""
+    nearest = next((parent for parent in path.resolve().parents if parent.exists()), path)
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
 def sync(path: Path) -> None:
     """Wait until a file, or a folder's list of names, has reached the disk."""
     if path.is_dir() and os.name == "nt":

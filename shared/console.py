@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from shared.errors import InputError
+from shared.errors import InputError, first_line
 
 Say = Callable[[str], None]
 DEFAULT_STORE = Path("embeddings.h5")
@@ -93,6 +93,14 @@ def run_command(work: Callable[[], object]) -> int:
     except (InputError, OSError) as error:
         print(f"error: {_CONTROL.sub(' ', str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "can't start new thread" not in str(error):
+            raise
+        print(
+            f"error: out of memory or threads ({first_line(error)}). Raise the limit, or set OMP_NUM_THREADS=1.",
+            file=sys.stderr,
+        )
+        return 1
     except KeyboardInterrupt:
         print("Stopped. Nothing was left half-written; the same command can be run again.", file=sys.stderr)
         return 1

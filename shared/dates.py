@@ -1,14 +1,15 @@
 """Dates as listings spell them, to the day."""
 
 import re
+from collections import Counter
 from datetime import date
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from shared.cells import is_missing
 from shared.errors import InputError
-from shared.numbers import is_missing
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -83,14 +84,14 @@ class DateColumn:
         read = ~(np.isnat(self._day_first) & np.isnat(self._month_first))[self._codes]
         return bool(read.any() and read.sum() >= 0.9 * self._present.sum())
 
-    def orders_shown(self) -> list[DateOrder]:
-        """The orders that some cell proves, as 25/01/2024 proves day-first."""
-        day_first, month_first = ~np.isnat(self._day_first), ~np.isnat(self._month_first)
-        proofs: dict[DateOrder, np.ndarray] = {
-            "day-first": day_first & ~month_first,
-            "month-first": month_first & ~day_first,
-        }
-        return [order for order, proof in proofs.items() if proof.any()]
+    def order_votes(self) -> Counter[DateOrder]:
+        """How many distinct cells prove each order, as 25/01/2024 proves day-first."""
+        day_first = ~np.isnat(self._day_first)
+        month_first = ~np.isnat(self._month_first)
+        votes: Counter[DateOrder] = Counter()
+        votes["day-first"] = int((day_first & ~month_first).sum())
+        votes["month-first"] = int((month_first & ~day_first).sum())
+        return +votes
 
     def either_way(self) -> int | None:
         """The position of a cell, such as 01/02/2024, whose day depends on the order."""

@@ -9,29 +9,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from shared.cells import is_missing
 from shared.tables import name_words
 
 Decimal = Literal["point", "comma"]
 
-MISSING = {
-    "",
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-    "?",
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "nil",
-    "<na>",
-}
-MISSING |= {"#n/a", "#value!", "#ref!", "#div/0!", "#num!", "#name?", "inf", "-inf", "infinity", "-infinity"}
 CURRENCY = r"(?:(?:us|au|ca|nz|hk|[acrs])?\$|[€£¥₹₩₽]|usd|eur|gbp|chf|cad|aud|sgd|inr|aed|sek|nok|dkk|pln|rs\.?|kr\.?)"
 
 # Each unit's spellings, what it measures, and its size in square metres, metres or years.
@@ -89,10 +71,6 @@ class _Spelled:
         thousands, mark = ",." if decimal == "point" else ".,"
         ends = [float(part.replace(thousands, "").replace(mark, ".")) for part in self.digits]
         return sum(end * factor for end, factor in zip(ends, self.factors, strict=True)) / len(ends) + self.extra
-
-
-def is_missing(cells: pd.Series) -> pd.Series:
-    return cells.str.lower().isin(MISSING)
 
 
 def _take_apart(cell: str) -> _Spelled | None:

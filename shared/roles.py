@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from shared.cells import is_missing
 from shared.dates import DateColumn, DateOrder
 from shared.errors import InputError, closest, quoted
-from shared.numbers import Decimal, NumberColumn, is_missing
+from shared.numbers import Decimal, NumberColumn
 from shared.tables import name_key, name_words
 
 ROLES = [

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, first_line
@@ -135,13 +136,13 @@ def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, list | tuple | np.ndarray):
+        return "; ".join(map(_cell, value))
     if value is None or value != value:
         return ""
     if isinstance(value, float):
         text = str(int(value) if value.is_integer() else value)
         return f"{text}0" if text[-4:-3] == "." else text  # 1.2340 cannot be taken for a thousand
-    if isinstance(value, list):
-        return "; ".join(map(_cell, value))
     return str(value)
 
 

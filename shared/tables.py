@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from shared.cells import is_missing
 from shared.errors import InputError, count, quoted, some
 from shared.table_files import Row, Sheet, check_width, frame_sheet, open_sheets
 
@@ -32,6 +33,8 @@ class Table:
     """1 for a row with cells beyond the header's last column, -1 for one that stops short of it, else 0."""
     decimal_point: bool = True
     notes: list[str] = field(default_factory=list)
+    sheet_rows: dict[str, int] = field(default_factory=dict)
+    """For a workbook, how many rows each sheet gave, in order."""
 
 
 def name_key(name: str) -> str:
@@ -75,16 +78,20 @@ def read_table(path: Path | pd.DataFrame) -> Table:
     if not sheets:
         raise InputError(f"{path} has no listings: it needs a header and at least one row below it.")
     names = list(sheets[0][1].cells)
-    alike, notes = [], []
+    alike, notes, sheet_rows = [], [], {}
     for sheet, table in sheets:
         table = spelled_as(table, names)
         if set(table.cells) == set(names):
             alike.append(table)
+            sheet_rows[sheet.name] = len(table.cells)
             notes += table.notes
         else:
             notes.append(f'{path}: sheet "{sheet.name}" has other columns than the largest sheet, and was not read.')
+    if len(alike) > 1:
+        notes.append(f"{path}: the sheets {quoted(sheet_rows)} have the same columns, and are read as one table.")
     cells = pd.concat([table.cells for table in alike])
-    return Table(path, cells, np.concatenate([table.excess for table in alike]), alike[0].decimal_point, notes)
+    excess = np.concatenate([table.excess for table in alike])
+    return Table(path, cells, excess, alike[0].decimal_point, notes, sheet_rows if sheets[0][0].name else {})
 
 
 def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
@@ -158,7 +165,9 @@ def _not_listings(cells: pd.DataFrame) -> np.ndarray:
         first, rest = cells.iloc[0][filled[0]], cells.iloc[1:20]
         over_numbers = [cell for at, cell in first.items() if all(map(_NUMERIC.fullmatch, rest[at]))]
         words = [cell for cell in over_numbers if not re.search(r"^\W*\d", cell)]
-        aside[0] |= len(first) > 0 and (all(map(_UNIT.fullmatch, first)) or len(words) == len(over_numbers) > 1)
+        stated = set(words) - set(first[is_missing(first)])
+        all_units = len(first) > 0 and all(map(_UNIT.fullmatch, first))
+        aside[0] |= all_units or (len(words) == len(over_numbers) > 1 and bool(stated))
     for at in range(len(cells) - 1, max(len(cells) - 6, 0), -1):
         words = [cell for cell in cells.iloc[at][filled[at]] if not _NUMERIC.fullmatch(cell)]
         label = filled[at].argmax()

@@ -7,7 +7,8 @@ import unicodedata
 
 import pandas as pd
 
-from shared.numbers import CURRENCY, MISSING
+from shared.cells import MISSING
+from shared.numbers import CURRENCY
 
 MAX_CHARACTERS = 20_000
 

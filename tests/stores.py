@@ -14,11 +14,20 @@ from shared.texts import prepared_text, text_digest
 
 
 def write_store(
-    *, photos=(), texts=(), prompts=(), seen=(), table="listings.csv", encoder="clip", weights="w", path="embeddings.h5"
+    *,
+    photos=(),
+    texts=(),
+    prompts=(),
+    seen=(),
+    table="listings.csv",
+    encoder="clip",
+    weights="w",
+    path="embeddings.h5",
+    to_value=False,
 ):
     """`photos` are (listing, content name, vector), and `texts` are (listing, title, vector)."""
     columns = {"id": Column("id")} | ({"title": Column("text")} if len(texts) else {})
-    update = Update(sources=Sources([table], ["images"], columns))
+    update = Update(sources=Sources([table], ["images"], columns, [table] if to_value else []))
     photos = [(str(listing), text_digest(str(name)), vector) for listing, name, vector in photos]
     texts = [(str(listing), text_digest(prepared_text(text)), vector) for listing, text, vector in texts]
     update.rows["photos"] = frame("photos", [(id_, f"images/{id_}_{key[:8]}.jpg", key, 1, 1) for id_, key, _ in photos])

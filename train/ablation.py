@@ -28,14 +28,14 @@ def ablate(
 ) -> list[Contribution]:
     def losses(config: Config, predictions: np.ndarray) -> np.ndarray:
         combined = validation.combined(config, predictions)
-        scored = (rows for _, rows in validation.folds.splits())
+        scored = (split.scored for split in validation.splits)
         return np.array([loss(config.target.metric, validation.y[rows], combined[rows]) for rows in scored])
 
     variants = list(_variants(validation, config, final))
     without = {}
     with progress("ablation", len(variants), "run", shown=shown) as bar:
         for part, lesser, settings in variants:
-            without[part] = losses(settings, lesser.learners(settings, workers))
+            without[part] = losses(settings, lesser.predict(settings, workers).learners)
             bar.update()
     for at, learner in enumerate(config.learners if len(config.learners) > 1 else []):
         without[f"learner {learner.name}"] = losses(config, np.delete(predictions, at, axis=1))

@@ -28,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     add_role_options(parser)
     add_spelling_options(parser)
     option("--holdout", type=Path, metavar="FILE", help="a table to value and score, and never to train on")
+    option("--until", metavar="DATE", help="learn from no sale after this date; later ones are valued and scored")
     option("--folds", type=Path, metavar="FILE", help="your own folds: a table of id and fold")
     option(
         "--config",
@@ -60,6 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             decimal=options.decimal,
             date_order=options.date_order,
             as_of=options.as_of,
+            until=options.until,
             ablate=options.ablate,
             ray=options.ray,
             out=options.out,

@@ -18,7 +18,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Amount = Annotated[float, Field(ge=0)]
 MetricName = Literal["auto", "rmsle", "rmse", "mae", "r2", "mdape", "ppe10"]
-CombinerName = Literal["mean", "ridge", "triad", "mlp"]
+CombinerName = Literal["mean", "weighted", "ridge", "triad", "mlp"]
 LearnerType = Literal[
     "gaussian_process", "lightgbm", "catboost", "xgboost", "ridge", "elastic_net", "random_forest", "gradient_boosting"
 ]
@@ -53,6 +53,7 @@ class Cleaning(Section):
 class Validation(Section):
     scheme: Literal["auto", "forward", "kfold"]
     folds: Folds
+    forward_rows: Count
     forward_folds: Few
     forward_share: Annotated[float, Field(gt=0, lt=1)]
     placeholder_homes: Annotated[int, Field(ge=2)]
@@ -63,6 +64,7 @@ class Ranges(Section):
     coverage: Annotated[float, Field(gt=0, lt=1)]
     grades: Annotated[list[Positive], Field(min_length=3, max_length=3)]
     far_years: Amount
+    far_km: Positive
 
 
 class Comparables(Section):
@@ -77,6 +79,7 @@ class Domain(Section):
 
 class Columns(Section):
     skew: Amount
+    rarely_empty: Share
 
 
 class TargetEncoding(Section):
@@ -117,6 +120,7 @@ class WildTargets(Section):
 
 class Market(Section):
     enabled: bool
+    least_sales: Count
     trend_years: Positive
 
 
@@ -196,6 +200,7 @@ class Combiner(Section):
     scale: Literal["log", "price"]
     candidates: Annotated[list[CombinerName], Field(min_length=1)]
     tie: Share
+    evidence: Amount
     ridge: RidgeStack
     triad: Triad
     mlp: Mlp
@@ -206,6 +211,7 @@ class Config(Section):
     decimal: Decimal | None
     date_order: DateOrder | None
     as_of: str | date | None
+    until: str | date | None
     target: Target
     cleaning: Cleaning
     seed: Annotated[int, Field(ge=0, le=2**30)]
@@ -222,6 +228,10 @@ class Config(Section):
     @property
     def as_of_day(self) -> float | None:
         return asked_day(str(self.as_of)) if self.as_of else None
+
+    @property
+    def until_day(self) -> float | None:
+        return asked_day(str(self.until)) if self.until else None
 
     @model_validator(mode="after")
     def _distinct_learners(self) -> Self:

@@ -1,7 +1,8 @@
 """Presets and users' YAML files, laid over the defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ class ConfigLayers:
         elif name not in (None, "default"):
             layers.append(_read(_find(str(name))))
         layered = cls(str(name) if isinstance(name, str | Path) else "the config", [*layers, dict(options)])
-        for rows in {0, *(rows for layer in layers for rows in layered._by_size(layer))}:
+        for rows in layered._sizes():
             layered.for_rows(rows)
         return layered
 
@@ -62,6 +63,14 @@ class ConfigLayers:
             cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
             shown = f", not {problem['input']!r:.60}" if isinstance(problem["input"], str | int | float | None) else ""
             raise InputError(f"{self.source}, at {place}: {cause}{shown}.") from error
+
+    def vary_by_size(self, keys: Iterable[str]) -> bool:
+        """Whether any of these settings, named as in "validation.folds", depends on the number of rows."""
+        chosen = attrgetter(*keys)
+        return any(chosen(self.for_rows(rows)) != chosen(self.for_rows(0)) for rows in self._sizes())
+
+    def _sizes(self) -> set[int]:
+        return {0, *(rows for layer in self.layers for rows in self._by_size(layer))}
 
     def _by_size(self, layer: Mapping[str, Any]) -> dict[int, dict[str, Any]]:
         sized = layer.get(_BY_SIZE) or {}

@@ -1,5 +1,6 @@
 """Homeworth as a scikit-learn estimator, on DataFrames. It calls the same functions as the commands."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from shared.errors import some
 from shared.tables import name_key
 from train import job
 from train.model_folder import read_model
@@ -50,7 +52,13 @@ class HomeworthRegressor(RegressorMixin, BaseEstimator):
         return predict(self.model_, _frame(X), store=self.store or self.model_.store, **options)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return self.appraise(X).values.iloc[:, 1].to_numpy()
+        """A figure for every row, as scikit-learn's scorers need. It warns of those that `appraise` would not give."""
+        valuation = self.appraise(X)
+        refused = valuation.values[valuation.values.iloc[:, 1].isna()]
+        if len(refused):
+            why = some(refused.iloc[:, -1].unique())
+            warnings.warn(f"The figures for rows {some(refused.index)} are guesses, not values: {why}.", stacklevel=2)
+        return np.asarray(valuation.guesses)
 
     def predict_interval(self, X: pd.DataFrame, coverage: float | None = None) -> np.ndarray:
         """A low and a high value for each row."""

@@ -13,23 +13,21 @@ from shared.gpu import gpu_problem
 from shared.store import Store
 from train.ablation import ablate as ablation
 from train.appraisal.comparables import Comparables
+from train.appraisal.known_homes import KnownHomes
 from train.appraisal.novelty import Novelty
-from train.appraisal.ranges import Ranges
 from train.appraisal.reasons import Reasons
+from train.calibration import Calibration
 from train.config import Config
 from train.data.dataset import Dataset
 from train.data.vectors import block_parts
 from train.features.history import History
-from train.features.market import Market
 from train.metrics import scores
-from train.model import Model, Stack, Valuer
+from train.model import Appraisal, Model, stacked
 from train.outcome import Outcome, Scores
 from train.pipeline import Pipeline
 from train.ray_workers import on_ray
 from train.validation import Validation
 from train.workers import Workers, side_by_side, start_workers
-
-_EXPLAINED_HOMES = 60
 
 
 def fit_model(
@@ -43,7 +41,7 @@ def fit_model(
     say: Say,
 ) -> Outcome:
     homes, y, scored = validation.homes, validation.y, validation.scored
-    runs, shown = len(validation.folds.names) + 1, say is not silent
+    runs, shown = len(validation.splits) + 1, say is not silent
     with _workers(config, runs, len(y), ray, say) as workers:
         with progress("fitting", runs, "fit", shown=shown) as bar:
 
@@ -52,40 +50,42 @@ def fit_model(
                 bar.update()
                 return fitted
 
-            parts: list[Any] = [fit_on_all_rows, partial(validation.learners, config, workers, bar.update)]
-            pipeline, learners = side_by_side(lambda part: part(), parts)
+            parts: list[Any] = [fit_on_all_rows, partial(validation.predict, config, workers, bar.update)]
+            pipeline, out_of_sample = side_by_side(lambda part: part(), parts)
+        learners = out_of_sample.learners
         combined = validation.combined(config, learners)
         combiner_name, combiner = validation.combiner(config, learners, scored)
         contributions = ablation(validation, config, pipeline, learners, workers, shown=shown) if ablate else []
 
-    stack, ranges, scaled = Stack(pipeline, combiner), Ranges(config.ranges), pipeline.scale.transform
-    values, actual = scaled(combined[scored]), scaled(y[scored])
-    # A few folds are too few draws of the market's move to calibrate it, so the index's own uncertainty stands in.
-    shared = validation.market_errors(actual - values) if pipeline.step(Market) else 0.0
-    deviations = ranges.fit(homes.take(scored), scaled(learners[scored]), values, actual - shared)
-    value = partial(stack.value, gappy=[])
+    scaled, value = pipeline.scale.transform, partial(stacked, pipeline, combiner)
+    calibration = Calibration(
+        validation, config.ranges, scaled(learners), scaled(combined), scaled(y), out_of_sample.drift
+    )
     reasons = Reasons().fit(homes, pipeline.sale_time_, pipeline.inputs(), value, history=bool(pipeline.step(History)))
-    sample = homes.take(np.random.default_rng(0).permutation(len(homes))[:_EXPLAINED_HOMES])
-    strengths = reasons.effects(sample, value(sample), value).pow(2).mean().pow(0.5).to_dict()
+    strengths = reasons.strengths(homes, value)
     looks = sorted((block for block in pipeline.blocks() if block.startswith("photos/")), key=len)
     ids = data.subjects.ids.to_numpy(dtype=object)[data.training]
-    valuer = Valuer(
-        stack,
-        ranges,
-        Novelty().fit(homes, pipeline.sale_time_),
-        reasons,
-        Comparables(config.comparables).fit(homes, ids, y, strengths, looks),
-        data.bounds,
-        strengths,
-    )
+    known = KnownHomes().fit(homes, pipeline.sale_time_)
     used = sorted({block_parts(block)[:2] for block in pipeline.blocks()})
-    encoders = {f"{kind}/{name}": store.blocks[kind][name].fingerprint for kind, name in used if store}
-    model = Model(valuer, data.columns, encoders, store.path.resolve() if store else None)
+    model = Model(
+        pipeline=pipeline,
+        combiner=combiner,
+        ranges=calibration.ranges(scored),
+        novelty=Novelty().fit(homes),
+        known=known,
+        reasons=reasons,
+        comparables=Comparables(config.comparables).fit(homes, known.keys(homes), ids, y, strengths, looks),
+        conventions=data.conventions,
+        strengths=strengths,
+        columns=data.columns,
+        encoders={f"{kind}/{name}": store.blocks[kind][name].fingerprint for kind, name in used if store},
+        store=store.path.resolve() if store else None,
+    )
 
     names = [learner.name for learner in config.learners]
     valued, holdout = _value_the_rest(model, data, config)
     oof = pd.DataFrame({"actual": y[scored], "predicted": combined[scored]})
-    oof["fold"] = np.array(validation.folds.names)[validation.folds.of_row[scored]]
+    oof["fold"] = np.array(list(validation.folds.splits))[validation.fold_of_row[scored]]
     oof.insert(0, data.subjects.ids.name, ids[scored], allow_duplicates=True)
     return Outcome(
         model=model,
@@ -99,8 +99,8 @@ def fit_model(
         contributions=contributions,
         oof=oof,
         oof_rows=data.training[scored],
-        covered=np.abs(values - actual) <= ranges.reach() * deviations,
-        predictions=valued,
+        covered=calibration.covered()[scored],
+        appraisal=valued,
     )
 
 
@@ -123,7 +123,7 @@ def _scores(config: Config, actual: np.ndarray, learners: np.ndarray, final: np.
     return each | {"final": scores(actual, final)}
 
 
-def _value_the_rest(model: Model, data: Dataset, config: Config) -> tuple[pd.DataFrame | None, Scores | None]:
+def _value_the_rest(model: Model, data: Dataset, config: Config) -> tuple[Appraisal | None, Scores | None]:
     """Value the rows without a target and those held out. The latter are scored at their own dates."""
     subjects = data.subjects.take(data.to_value)
     dated = model.at_date(subjects, config.as_of_day)
@@ -131,6 +131,6 @@ def _value_the_rest(model: Model, data: Dataset, config: Config) -> tuple[pd.Dat
         return None, None
     learners, holdout = model.pipeline.predict(subjects.homes), None
     if (known := np.isin(data.to_value, data.held_out)).any():
-        final = model.pipeline.scale.inverse(model.valuer.stack.combine(learners[known]))
+        final = model.combiner.predict(learners[known])
         holdout = _scores(config, data.y[data.to_value[known]], learners[known], final)
-    return model.values(dated, learners=learners if dated is subjects else None), holdout
+    return model.appraise(dated, learners=learners if dated is subjects else None), holdout

@@ -1,6 +1,7 @@
 """How training rows are split for validation."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,53 +19,32 @@ _LEAST_FIT_ROWS = 5
 
 
 @dataclass(frozen=True)
+class Split:
+    training: np.ndarray
+    scored: np.ndarray
+    cutoff: float | None = None
+    """Going forward in time, the first day that is scored."""
+
+
+@dataclass(frozen=True)
 class Folds:
-    of_row: np.ndarray
-    """From 0; -1 for the earliest sales of a forward scheme, which are never validated."""
-    forward: bool
+    splits: dict[str, Split]
+    """By name. No row is scored in two."""
     description: str
-    names: list[str]
 
-    def splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each fold, the rows to learn from and the rows to score."""
-        return [
-            (np.flatnonzero(self.before(fold)), np.flatnonzero(self.of_row == fold)) for fold in range(len(self.names))
-        ]
-
-    def before(self, fold: int) -> np.ndarray:
-        """The rows that a model for this fold may learn from."""
-        return self.of_row < fold if self.forward else self.of_row != fold
-
-
-def linked_groups(
-    homes: Homes, y: np.ndarray, content: pd.DataFrame, photos: pd.DataFrame | None, placeholder_homes: int
-) -> np.ndarray:
-    """One number for all rows that share an id, a home, a photo or all their content, directly or through others."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    rows = np.arange(len(homes))
-    keyed = [(rows[keys != ""], keys[keys != ""]) for keys in (homes.ids, homes.homes)]
-    keyed.append((rows, pd.util.hash_pandas_object(content, index=False).to_numpy()))
-    # Registers without ids list a sale of several parcels on consecutive rows, each with the date and the whole price.
-    sale = np.cumsum((np.diff(homes.days, prepend=np.nan) != 0) | (np.diff(y, prepend=np.nan) != 0))
-    keyed.append((rows[homes.ids == ""], sale[homes.ids == ""]))
-    if photos is not None:
-        owners = np.where(homes.homes != "", homes.homes, rows)[photos["row"]]
-        sharers = pd.Series(owners).groupby(photos.digest.to_numpy()).transform("nunique").to_numpy()
-        own = photos[sharers < placeholder_homes]
-        keyed.append((own["row"].to_numpy(), own.digest.to_numpy()))
-    firsts = [
-        pd.Series(members).groupby(pd.factorize(keys)[0]).transform("first").to_numpy() for members, keys in keyed
-    ]
-    starts, ends = np.concatenate([members for members, _ in keyed]), np.concatenate(firsts)
-    links = coo_array((np.ones(len(starts)), (starts, ends)), shape=(len(rows), len(rows)))
-    return connected_components(links, directed=False)[1]
+    @classmethod
+    def of_rows(cls, fold_of_row: np.ndarray, names: list[str], description: str) -> "Folds":
+        splits = {
+            name: Split(np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
+            for fold, name in enumerate(names)
+        }
+        return cls(splits, description)
 
 
 def make_folds(homes: Homes, y: np.ndarray, settings: Validation, seed: int) -> Folds:
     dated = not np.isnan(homes.days).all()
-    if settings.scheme != "kfold" and dated and (forward := _forward(homes, y, settings)):
+    enough = len(y) >= settings.forward_rows or settings.scheme == "forward"
+    if settings.scheme != "kfold" and dated and enough and (forward := _forward(homes, y, settings)):
         return forward
     if settings.scheme == "forward":
         raise InputError(
@@ -73,25 +53,30 @@ def make_folds(homes: Homes, y: np.ndarray, settings: Validation, seed: int) -> 
     folds = min(settings.folds, len(np.unique(homes.groups)))
     if folds < 3 and folds < settings.folds:
         raise InputError("The rows belong to fewer than 3 homes, too few to validate. Check --id and the home role.")
-    why = " (the sale dates are too few to go forward in time)" if dated and settings.scheme == "auto" else ""
-    description = f"{folds}-fold, with the rows of one home in one fold{why}"
-    return Folds(group_folds(homes.groups, folds, seed), False, description, [str(fold) for fold in range(folds)])
+    description = f"{folds}-fold, with the rows of one home in one fold"
+    if dated and settings.scheme == "auto":
+        description += f" (the {'sale dates' if enough else 'sales'} are too few to go forward in time)"
+    return Folds.of_rows(group_folds(homes.groups, folds, seed), [str(fold) for fold in range(folds)], description)
 
 
 def _forward(homes: Homes, y: np.ndarray, settings: Validation) -> Folds | None:
-    # One sale that was recorded twice, days apart, counts from its first date.
-    days = pd.Series(homes.days).groupby([homes.groups, y]).transform("min")
+    days = homes.days
+    first_recorded = pd.Series(days).groupby([homes.groups, y]).transform("min").to_numpy()
     shares = 1 - settings.forward_share * np.arange(settings.forward_folds, 0, -1) / settings.forward_folds
-    starts = np.unique(np.quantile(days, shares, method="higher"))
-    starts = starts[[(days < start).sum() >= max(_LEAST_FIT_ROWS, 0.2 * len(days)) for start in starts]]
-    if not len(starts):
+    cutoffs = np.unique(np.quantile(first_recorded, shares, method="higher"))
+    cutoffs = cutoffs[[(days < cutoff).sum() >= max(_LEAST_FIT_ROWS, 0.2 * len(days)) for cutoff in cutoffs]]
+    if not len(cutoffs):
         return None
-    of_row = np.searchsorted(starts, days, side="right") - 1
+    splits = {}
+    for fold, (cutoff, end) in enumerate(pairwise([*cutoffs, np.inf])):
+        # A sale that was recorded twice is not scored by a model that learned its first record.
+        scored = (first_recorded >= cutoff) & (days < end)
+        splits[str(fold)] = Split(np.flatnonzero(days < cutoff), np.flatnonzero(scored), float(cutoff))
     description = (
-        f"forward in time, {count(len(starts), 'fold')} from {iso_date(starts[0])}; "
-        f"the {(of_row < 0).sum():,} earlier sales are only learned from"
+        f"forward in time, {count(len(cutoffs), 'fold')} from {iso_date(cutoffs[0])}; "
+        f"the {(days < cutoffs[0]).sum():,} earlier sales are only learned from"
     )
-    return Folds(of_row, True, description, [str(fold) for fold in range(len(starts))])
+    return Folds(splits, description)
 
 
 def read_folds(path: Path, ids: pd.Series, groups: np.ndarray) -> Folds:
@@ -117,4 +102,4 @@ def read_folds(path: Path, ids: pd.Series, groups: np.ndarray) -> Folds:
         )
     split = int((fold.groupby(groups).nunique() > 1).sum())
     caution = f"; they split {count(split, 'home')}, which flatters the score" if split else ""
-    return Folds(pd.Index(names).get_indexer(fold), False, f"{len(names)} folds from {path}{caution}", names)
+    return Folds.of_rows(pd.Index(names).get_indexer(fold), names, f"{len(names)} folds from {path}{caution}")

@@ -1,5 +1,6 @@
 """The rows that pass through the pipeline."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -22,6 +23,8 @@ class Homes(Saved):
     """Rows with one number here are never split between training and validation."""
     days: np.ndarray
     """The sale date in days since 1970; NaN where unknown."""
+    horizons: np.ndarray
+    """The last day whose sales a home's value may look up. It is infinite for a home without a date."""
     places: np.ndarray
     """Latitude and longitude; NaN where unknown."""
     market: np.ndarray
@@ -54,6 +57,9 @@ class Homes(Saved):
         """`homes` as numbers, 0 where unknown."""
         return np.where(self.homes == "", 0, pd.util.hash_array(self.homes))
 
+    def on_days(self, days: np.ndarray) -> "Homes":
+        return replace(self, days=days, horizons=np.nan_to_num(days, nan=np.inf))
+
     def with_numbers(self, numbers: Arrays) -> "Homes":
         return replace(self, numbers=self.numbers | numbers)
 
@@ -81,9 +87,31 @@ class Subjects:
     """How many each has."""
     sound: np.ndarray
     """A row that is not gets no value."""
+    unlike: Arrays = field(default_factory=dict)
+    """The rows that their table showed to be unlike the training data, under the words of their flag."""
+
+    refused: Arrays = field(default_factory=dict)
+    """Likewise, those that it showed can get no value."""
 
     def take(self, rows: np.ndarray) -> "Subjects":
-        return Subjects(self.homes.take(rows), self.ids.iloc[rows], self.photos[rows], self.sound[rows])
+        unlike, refused = ({words: mask[rows] for words, mask in each.items()} for each in (self.unlike, self.refused))
+        return Subjects(
+            self.homes.take(rows), self.ids.iloc[rows], self.photos[rows], self.sound[rows], unlike, refused
+        )
+
+
+def is_empty(values: np.ndarray) -> np.ndarray:
+    """For numbers and for labels."""
+    return values == "" if values.dtype == object else np.isnan(values)
+
+
+def any_of(masks: Iterable[np.ndarray], size: int) -> np.ndarray:
+    return np.any([np.zeros(size, dtype=bool), *masks], axis=0)
+
+
+def tells_rows_apart(repeats: np.ndarray) -> bool:
+    """Whether a key, of which these rows repeat an earlier row's, is as good as an id."""
+    return bool(repeats.sum() <= 0.05 * len(repeats))
 
 
 def group_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:

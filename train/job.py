@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from shared.tables import TableSource, table_sources
 from train.config import Config
 from train.config_files import ConfigLayers, config_yaml
 from train.csv_output import write_csv
-from train.data.dataset import Dataset, load_dataset
+from train.data.dataset import READING_KEYS, Dataset, load_dataset
 from train.data.unpublished import wait_for_uploads
 from train.features.domain import sale_time_columns
 from train.fitting import fit_model
@@ -43,6 +44,7 @@ def train(
     decimal: Decimal | None = None,
     date_order: DateOrder | None = None,
     as_of: str | None = None,
+    until: str | None = None,
     ablate: bool = False,
     ray: str | bool = False,
     out: Path | str | None = "model",
@@ -55,6 +57,7 @@ def train(
         "decimal": decimal,
         "date_order": date_order,
         "as_of": as_of,
+        "until": until,
     }
     layers = ConfigLayers.read(config, {key: value for key, value in options.items() if value})
     if out:
@@ -64,9 +67,11 @@ def train(
         wait_for_uploads(store_path, say)
     wanted = (store or store_path.exists()) and (use_store or not tables)
     with open_store(store_path) if wanted else nullcontext() as opened:
-        held_out = Path(holdout) if holdout else None
-        data = load_dataset(tables, held_out, opened, layers.for_rows(0), say, use_vectors=use_store)
-    settings = _settled(layers.for_rows(len(data.training)), data)
+        load = partial(load_dataset, tables, Path(holdout) if holdout else None, opened, use_vectors=use_store)
+        # The number of sales chooses the settings, and these may change how the tables are read.
+        rows = len(load(layers.for_rows(0), silent).training) if layers.vary_by_size(READING_KEYS) else None
+        data = load(layers.for_rows(rows or 0), say)
+    settings = _settled(layers.for_rows(rows or len(data.training)), data)
     sales, y = data.subjects.take(data.training), data.y[data.training]
     if folds:
         split = read_folds(Path(folds), sales.ids, sales.homes.groups)
@@ -110,6 +115,6 @@ def save(outcome: Outcome, out: Path) -> None:
         write_csv(outcome.oof, folder / "oof.csv")
         if len(left_out := data.left_out_table()):
             write_csv(left_out, folder / "left_out.csv")
-        if outcome.predictions is not None:
-            write_csv(outcome.predictions, folder / "predictions.csv")
-            write_csv(outcome.predictions.iloc[:, :2], folder / "submission.csv")
+        if outcome.appraisal:
+            write_csv(outcome.appraisal.table(data.target), folder / "predictions.csv")
+            write_csv(outcome.appraisal.submission(data.target), folder / "submission.csv")

@@ -14,49 +14,75 @@ from shared.errors import InputError, count
 from shared.roles import Column, named
 from shared.store import Fingerprint
 from train.appraisal.comparables import Comparables
+from train.appraisal.flags import find_flags
+from train.appraisal.known_homes import KnownHomes
 from train.appraisal.novelty import Novelty
 from train.appraisal.ranges import Ranges
 from train.appraisal.reasons import Reasons
 from train.combiners.combiner import Combiner
-from train.data.odd_rows import Bounds
-from train.features.dates import YEAR_DAYS, SaleDate
+from train.data.conventions import Conventions
+from train.features.dates import SaleDate
 from train.features.domain import SaleYear
 from train.features.market import Market
-from train.homes import Arrays, Homes, Subjects
+from train.homes import Homes, Subjects, any_of
 from train.pipeline import Pipeline
-from train.saving import Saved
 
 NO_DATES = "--as-of needs a model that is trained with sale dates. Name their column with --role COLUMN=date."
 
 
-@dataclass
-class Stack(Saved):
-    pipeline: Pipeline
-    combiner: Combiner
-
-    def combine(self, learners: np.ndarray) -> np.ndarray:
-        """One value from each row of the learners', on their scale."""
-        return self.pipeline.scale.transform(self.combiner.predict(learners))
-
-    def value(self, homes: Homes, gappy: list[str] | None = None) -> np.ndarray:
-        return self.combine(self.pipeline.predict(homes, gappy))
+def stacked(pipeline: Pipeline, combiner: Combiner, homes: Homes) -> np.ndarray:
+    """Each home's value, on the learners' scale."""
+    return pipeline.scale.transform(combiner.predict(pipeline.predict(homes)))
 
 
-@dataclass
-class Valuer(Saved):
-    stack: Stack
-    ranges: Ranges
-    novelty: Novelty
-    reasons: Reasons
-    comparables: Comparables
-    bounds: Bounds
-    strengths: dict[str, float]
-    """How far each column, the location, the market, photos and text typically move a value."""
+@dataclass(frozen=True)
+class Appraisal:
+    """An entry for each subject. One that gets no value has NaN and no grade, and its flags say why."""
+
+    ids: pd.Series
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    photos_used: np.ndarray
+    as_of: list[str]
+    fsd: np.ndarray
+    grade: np.ndarray
+    flags: np.ndarray
+    guess: np.ndarray
+    """The value or, where there is none, a figure for a competition, which needs one on every row."""
+
+    def table(self, target: str) -> pd.DataFrame:
+        """The rows of predictions.csv."""
+        ours = [
+            (name, getattr(self, name)) for name in ("low", "high", "photos_used", "as_of", "fsd", "grade", "flags")
+        ]
+        return _table((self.ids.name, self.ids.to_numpy()), (target, self.value), *ours)
+
+    def submission(self, target: str) -> pd.DataFrame:
+        return _table((self.ids.name, self.ids.to_numpy()), (target, self.guess))
+
+    def notes(self) -> list[str]:
+        """Why there is no value, and the commonest flags, as lines to print."""
+        lines: list[str] = []
+        for label, rows in (("No value for", np.isnan(self.value)), ("Flagged,", ~np.isnan(self.value))):
+            flags = pd.Series(self.flags[rows], dtype="str").str.split("; ").explode()
+            counts = flags[flags != ""].value_counts()
+            lines += [f"{label} {count(number, 'listing')}: {flag}." for flag, number in counts[:5].items()]
+        return lines
 
 
 @dataclass(frozen=True)
 class Model:
-    valuer: Valuer
+    pipeline: Pipeline
+    combiner: Combiner
+    ranges: Ranges
+    novelty: Novelty
+    known: KnownHomes
+    reasons: Reasons
+    comparables: Comparables
+    conventions: Conventions
+    strengths: dict[str, float]
+    """How far each column, the location, the market, photos and text typically move a value."""
     columns: dict[str, Column]
     encoders: dict[str, Fingerprint]
     """Of those that it uses, under "photos/<encoder>" or "texts/<encoder>"."""
@@ -68,8 +94,8 @@ class Model:
         return named(self.columns, "target")[0]
 
     @property
-    def pipeline(self) -> Pipeline:
-        return self.valuer.stack.pipeline
+    def uses_photos(self) -> bool:
+        return any(name.startswith("photos/") for name in self.encoders)
 
     def at_date(self, subjects: Subjects, day: float | None) -> Subjects:
         """The subjects as if each were sold on this day."""
@@ -80,53 +106,41 @@ class Model:
         if not sale_year and self.pipeline.always(SaleDate).latest_ is None:
             raise InputError(NO_DATES)
         homes = homes.with_numbers({name: np.full(len(homes), float(value)) for name, value in sale_year.items()})
-        return replace(subjects, homes=replace(homes, days=np.full(len(homes), day)))
+        return replace(subjects, homes=homes.on_days(np.full(len(homes), day)))
 
-    def values(
+    def appraise(
         self, subjects: Subjects, coverage: float | None = None, learners: np.ndarray | None = None
-    ) -> pd.DataFrame:
-        """The rows of predictions.csv. `learners` spares asking the pipeline again."""
-        homes, scale, ranges = subjects.homes, self.pipeline.scale, self.valuer.ranges
+    ) -> Appraisal:
+        """`learners` spares asking the pipeline again."""
+        homes, scale, size = subjects.homes, self.pipeline.scale, len(subjects.homes)
         learners = self.pipeline.predict(homes) if learners is None else learners
-        values = self.valuer.stack.combine(learners)
-        days = np.where(np.isnan(homes.days), self.pipeline.always(SaleDate).days(homes), homes.days)
-        unlike = self.valuer.novelty.flags(homes)
-        if (earliest := self.pipeline.always(SaleDate).earliest_) is not None:
-            unlike["the date is far before the training data"] = days < earliest - ranges.settings.far_years * YEAR_DAYS
-        unknown = self.pipeline.unknowns_.cells(homes)
-        empty = {f"{name} is empty": rows for name, rows in unknown.items()}
-        deviations = ranges.deviations(homes, scale.transform(learners), values)
-        deviations = np.where(_any(unlike, len(homes)), np.maximum(deviations, ranges.widest_), deviations)
-        for part, fields in self.valuer.reasons.parts_.items():  # what a missing part might have added
-            missing = _any({key: unknown[key] for _, key in fields if key in unknown}, len(homes))
-            deviations = np.hypot(deviations, missing * self.valuer.strengths[part])
-        if market := self.pipeline.step(Market):
-            deviations = np.hypot(deviations, market.drift(days))
-        values = np.where(subjects.sound, values, np.nan)
-        flags = (
-            unlike
-            | self._far_dates(homes, days)
-            | empty
-            | {"cells are shifted into the wrong columns": ~subjects.sound}
-        )
-        return _table(
-            (subjects.ids.name, subjects.ids.to_numpy()),
-            (self.target, scale.inverse(values)),
-            ("low", scale.inverse(values - ranges.reach(coverage) * deviations)),
-            ("high", scale.inverse(values + ranges.reach(coverage) * deviations)),
-            ("photos_used", subjects.photos * any(name.startswith("photos/") for name in self.encoders)),
-            ("as_of", _dates(days)),
-            ("fsd", np.where(subjects.sound, deviations * scale.spread_, np.nan).round(4)),
-            ("grade", np.where(subjects.sound, np.where(_any(unlike, len(homes)), "D", ranges.grades(deviations)), "")),
-            ("flags", _joined(flags, len(homes))),
+        values = scale.transform(self.combiner.predict(learners))
+        flags = find_flags(self, subjects)
+        unlike, refused = any_of(flags.unlike.values(), size), any_of(flags.refused.values(), size)
+        variance = self.pipeline.drift(homes) ** 2
+        for part, rows in flags.missing.items():
+            variance += rows * self.strengths[part] ** 2
+        deviations = self.ranges.deviations(homes, scale.transform(learners), values, np.sqrt(variance), unlike)
+        given = np.where(refused, np.nan, values)
+        reach = self.ranges.reach(coverage) * deviations
+        return Appraisal(
+            ids=subjects.ids,
+            value=scale.inverse(given),
+            low=scale.inverse(given - reach),
+            high=scale.inverse(given + reach),
+            photos_used=subjects.photos * self.uses_photos,
+            as_of=_dates(self.pipeline.days(homes)),
+            fsd=np.where(refused, np.nan, deviations * scale.spread_).round(4),
+            grade=np.where(refused, "", self.ranges.grades(deviations, unlike)),
+            flags=flags.texts(size),
+            guess=scale.inverse(np.where(subjects.sound, values, self.reasons.base_)),
         )
 
-    def reasons(self, subjects: Subjects, values: np.ndarray) -> pd.DataFrame:
+    def explain(self, subjects: Subjects, values: np.ndarray) -> pd.DataFrame:
         """For each subject, the typical home's value and what each part adds to it. A row sums to its `values`."""
-        scale, reasons, known = self.pipeline.scale, self.valuer.reasons, ~np.isnan(values)
-        gappy = list(self.pipeline.unknowns_.cells(subjects.homes))
+        scale, reasons, known = self.pipeline.scale, self.reasons, ~np.isnan(values)
         scaled = scale.transform(np.where(known, values, scale.inverse(np.array(reasons.base_))))
-        effects = reasons.effects(subjects.homes, scaled, partial(self.valuer.stack.value, gappy=gappy))
+        effects = reasons.effects(subjects.homes, scaled, partial(stacked, self.pipeline, self.combiner))
         typical, total = float(scale.inverse(np.array(reasons.base_))), scaled - reasons.base_
         # In logs the effects multiply. Each gets the same share of the change in money as it has of the change in logs.
         slope = typical if scale.log else scale.spread_
@@ -136,10 +150,10 @@ class Model:
             (subjects.ids.name, subjects.ids.to_numpy()), ("typical home", np.where(known, typical, np.nan)), *parts
         )
 
-    def comparables(self, subjects: Subjects, count: int) -> pd.DataFrame:
-        """Each subject's nearest earlier sales, indexed by the subject's position."""
-        found = self.valuer.comparables.nearest(subjects.homes, count)
-        found = found[subjects.sound[found.row]]
+    def comparable_sales(self, subjects: Subjects, values: np.ndarray, count: int) -> pd.DataFrame:
+        """The nearest earlier sales of each subject that has a value, indexed by the subject's position."""
+        found = self.comparables.nearest(subjects.homes, self.known.keys(subjects.homes), count)
+        found = found[~np.isnan(values[found.row])]
         scale, market = self.pipeline.scale, self.pipeline.step(Market)
         days = self.pipeline.always(SaleDate).days(subjects.homes)[found.row]
         moved = market.level(days) - market.level(found.day.to_numpy()) if market else np.zeros(len(found))
@@ -152,30 +166,6 @@ class Model:
             ("distance_km", found.distance.to_numpy().round(3)),
             ("price_as_of", scale.moved(found.price.to_numpy(), moved)),
         ).set_axis(found.row.to_numpy())
-
-    def _far_dates(self, homes: Homes, days: np.ndarray) -> Arrays:
-        limit, latest = self.valuer.ranges.settings.far_years, self.pipeline.always(SaleDate).latest_
-        far = np.zeros(len(homes), dtype=bool) if latest is None else days > latest + limit * YEAR_DAYS
-        for name, year in list(self.pipeline.always(SaleYear).latest_.items())[:1]:
-            far |= homes.numbers[name] > year + limit
-        return {"the date is far past the training data": far}
-
-
-def flag_notes(values: pd.DataFrame) -> list[str]:
-    """The commonest flags in a table of values, as lines to print."""
-    flags = values.iloc[:, -1].str.split("; ").explode().loc[lambda flags: flags != ""].value_counts()
-    return [f"Flagged, {count(number, 'listing')}: {flag}." for flag, number in flags[:5].items()]
-
-
-def _any(flags: Arrays, size: int) -> np.ndarray:
-    return np.any([np.zeros(size, dtype=bool), *flags.values()], axis=0)
-
-
-def _joined(flags: Arrays, size: int) -> np.ndarray:
-    joined = np.full(size, "", dtype=object)
-    for flag, rows in flags.items():
-        joined[rows] += f"; {flag}"
-    return np.array([text[2:] for text in joined], dtype=object)
 
 
 def _dates(days: np.ndarray) -> list[str]:

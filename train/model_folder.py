@@ -5,24 +5,27 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from shared.atomic import sync
+from shared.atomic import can_create, sync
 from shared.errors import InputError, first_line
 from shared.roles import Column
 from shared.store import Fingerprint
 from train import saving
 from train.combiners import choice  # noqa: F401 (loading needs every combiner class to be defined)
+from train.migrations import migrated
 from train.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST, _FITTED = "manifest.json", "fitted"
+_IN_MANIFEST = ("columns", "encoders", "store")
 _OURS = {
     _MANIFEST,
     _FITTED,
@@ -46,12 +49,8 @@ def check_destination(folder: Path) -> None:
     real = folder.resolve()
     if real.exists() and not (real.is_dir() and (not any(real.iterdir()) or _is_model(real))):
         raise InputError(f"{folder} exists and is not a model folder, so it is left alone. Choose another with --out.")
-    nearest = next((parent for parent in real.parents if parent.exists()), real)
-    if (
-        os.path.ismount(real)
-        or Path.cwd().is_relative_to(real)
-        or not (nearest.is_dir() and os.access(nearest, os.W_OK))
-    ):
+    read_only = any(not os.access(each, os.W_OK) for each, _, _ in os.walk(real))
+    if os.path.ismount(real) or Path.cwd().is_relative_to(real) or read_only or not can_create(real):
         raise InputError(f"{folder} cannot be replaced as a whole. Choose a new folder that you can write with --out.")
 
 
@@ -72,7 +71,7 @@ def replacing_folder(folder: Path) -> Iterator[Path]:
             old.rename(folder)
         check_destination(folder)
         for leftover in (draft, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+            _remove(leftover)
         draft.mkdir()
         try:
             yield draft
@@ -93,7 +92,15 @@ def replacing_folder(folder: Path) -> Iterator[Path]:
             if old.exists() and not folder.exists():
                 old.rename(folder)
             for leftover in (draft, old):
-                shutil.rmtree(leftover, ignore_errors=True)
+                _remove(leftover)
+
+
+def _remove(folder: Path) -> None:
+    """A folder of ours, even if it was made read-only while it was the model."""
+    for each, _, _ in os.walk(folder):
+        with suppress(OSError):
+            Path(each).chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def from_folder(path: Path, folder: Path) -> str:
@@ -101,7 +108,7 @@ def from_folder(path: Path, folder: Path) -> str:
 
 
 def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
-    saving.save(model.valuer, folder / _FITTED)
+    saving.save({name: part for name, part in vars(model).items() if name not in _IN_MANIFEST}, folder / _FITTED)
     manifest = {
         "format_version": FORMAT_VERSION,
         "roles": {name: column.role for name, column in model.columns.items()},
@@ -139,7 +146,8 @@ def read_model(folder: Path) -> Model:
         columns = {name: Column(**column) for name, column in manifest["columns"].items()}
         encoders = {name: Fingerprint(**parts) for name, parts in manifest["encoders"].items()}
         store = (folder.resolve() / manifest["store"]).resolve() if manifest["store"] else None
-        return Model(saving.load(folder / _FITTED), columns, encoders, store)
+        parts = saving.load(folder / _FITTED, partial(migrated, manifest["format_version"]))
+        return Model(**parts, columns=columns, encoders=encoders, store=store)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"{folder} is damaged ({first_line(error)}). Restore it from a copy, or train again."

@@ -11,7 +11,7 @@ from shared.errors import count
 from train.ablation import Contribution
 from train.config import Config
 from train.data.dataset import Dataset
-from train.model import Model, flag_notes
+from train.model import Appraisal, Model
 
 Scores = dict[str, dict[str, float]]
 HEADINGS = {"rmsle": "RMSLE", "rmse": "RMSE", "mae": "MAE", "r2": "R2", "mdape": "MdAPE", "ppe10": "PPE10"}
@@ -32,11 +32,19 @@ class Outcome:
     oof: pd.DataFrame
     oof_rows: np.ndarray
     covered: np.ndarray
-    """Which of those fell inside their range."""
-    predictions: pd.DataFrame | None
+    """1 for those of them inside a range that other rows calibrated, 0 for those outside, NaN for those untested."""
+    appraisal: Appraisal | None
+    """Of the rows without a target and those held out."""
+
+    @property
+    def predictions(self) -> pd.DataFrame | None:
+        return self.appraisal.table(self.model.target) if self.appraisal else None
 
     def notes(self) -> list[str]:
-        return [note for step in self.model.pipeline.steps for note in step.notes()]
+        notes = [note for step in self.model.pipeline.steps for note in step.notes()]
+        if not self.model.pipeline.learned_:
+            notes.append(f"Nothing explained {self.model.target}, so every home gets the average as its value.")
+        return notes
 
     def metrics(self) -> dict[str, Any]:
         metrics = {
@@ -61,10 +69,8 @@ class Outcome:
             rows = [[each.part, f"{each.adds:+,.4f}", f"{each.spread:,.4f}"] for each in self.contributions]
             title = f"What each part adds, as how much worse {HEADINGS[self.config.target.metric]} is without it:"
             lines += ["", title, aligned([["", "adds", "spread over folds"], *rows])]
-        flags = [] if self.predictions is None else flag_notes(self.predictions)
-        valued = (
-            "" if self.predictions is None else f", with {count(len(self.predictions), 'listing')} in predictions.csv"
-        )
+        flags = self.appraisal.notes() if self.appraisal else []
+        valued = f", with {count(len(self.appraisal.ids), 'listing')} in predictions.csv" if self.appraisal else ""
         return [*lines, "", *flags, f"The model is in {folder}{valued}. Open its report.html to see more."]
 
 

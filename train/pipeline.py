@@ -1,6 +1,6 @@
 """The one pipeline that validation, the final fit and prediction all use. It sees only the rows that it is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -9,8 +9,8 @@ import numpy as np
 from shared.errors import InputError, first_line
 from train.config import Config, Features
 from train.features.agreement import Agreement, stored_blocks
-from train.features.baseline import Baseline
-from train.features.columns import Levels, Numbers
+from train.features.baseline import BASELINE, Baseline
+from train.features.columns import Levels, Limits, Numbers
 from train.features.dates import SaleDate
 from train.features.domain import Domain, SaleYear, sale_time_columns
 from train.features.embeddings import Embeddings
@@ -25,7 +25,7 @@ from train.features.step import Lesson, Step
 from train.features.target_encoding import TargetEncoding
 from train.features.wild_targets import WildTargets
 from train.features.words import Words
-from train.homes import Homes, group_folds
+from train.homes import Homes, any_of, group_folds
 from train.learners.forests import GradientBoosting, RandomForest
 from train.learners.gp.learner import GaussianProcess
 from train.learners.learner import Learner, tree_inputs
@@ -53,6 +53,7 @@ LEARNERS: dict[str, type[Learner]] = {
 
 def feature_steps(settings: Features) -> list[Step]:
     steps = [
+        Limits(settings.domain.columns),
         SaleDate(),
         SaleYear(settings.domain.columns),
         settings.domain.enabled and Domain(settings.domain),
@@ -102,12 +103,13 @@ class Pipeline(Saved):
         folds = group_folds(homes.groups, self.inner_folds, self.seeds[0])
         lesson = Lesson(self.scale.fit(y).transform(y), folds)
         self.sale_time_ = sale_time_columns(homes.numbers, self.domain_columns)
-        self.unknowns_ = Unknowns.of(homes, self.sale_time_)
+        self.unknowns_ = Unknowns.of(homes, self.sale_time_, self.always(Numbers).settings.rarely_empty)
         for step in self.steps:
             homes = workers.run(partial(step.fit_transform, homes, lesson))
             lesson = workers.run(partial(step.revise, homes, lesson))
         # Some libraries refuse rows that differ in nothing; the mean is all that they could say.
-        self.learned_ = bool(np.ptp(lesson.y) and np.ptp(tree_inputs(homes), axis=0).any())
+        inputs = replace(homes, signals={name: each for name, each in homes.signals.items() if name != BASELINE})
+        self.learned_ = bool(np.ptp(lesson.y) and np.ptp(tree_inputs(inputs), axis=0).any())
 
         def fit_learner(learner: Learner) -> None:
             try:
@@ -130,10 +132,10 @@ class Pipeline(Saved):
             homes = step.transform(homes)
         return homes
 
-    def predict(self, homes: Homes, gappy_columns: list[str] | None = None) -> np.ndarray:
+    def predict(self, homes: Homes) -> np.ndarray:
         """A column of values for each learner."""
-        unknown = self.unknowns_.cells(homes, gappy_columns)
-        gappy = np.any([np.zeros(len(homes), dtype=bool), *unknown.values()], axis=0)
+        unknown = self.unknowns_.cells(homes)
+        gappy = any_of(unknown.values(), len(homes))
         scaled = np.empty((len(homes), len(self.learners)))
         if not gappy.all():
             scaled[~gappy] = self.scaled(self.features(homes.take(~gappy)))
@@ -146,6 +148,15 @@ class Pipeline(Saved):
         each = [learner.predict(features) if self.learned_ else np.zeros(len(features)) for learner in self.learners]
         return np.column_stack(each) + features.market[:, None]
 
+    def days(self, homes: Homes) -> np.ndarray:
+        """The date at which each home is valued; NaN if neither it nor the training sales have one."""
+        return np.where(np.isnan(homes.days), self.always(SaleDate).days(homes), homes.days)
+
+    def drift(self, homes: Homes) -> np.ndarray:
+        """The standard deviation of the market's move from the last training sale to each home's date."""
+        market = self.step(Market)
+        return market.drift(self.days(homes)) if market else np.zeros(len(homes))
+
     def always(self, kind: type[AnyStep]) -> AnyStep:
         """A step that every pipeline has."""
         return next(step for step in self.steps if isinstance(step, kind))
@@ -157,6 +168,11 @@ class Pipeline(Saved):
     def blocks(self) -> list[str]:
         """The blocks of the store that it needs."""
         return list(dict.fromkeys(block for name in self.always(Embeddings).blocks_ for block in stored_blocks(name)))
+
+    def text_columns(self) -> list[str]:
+        """Those that it reads, as words or through the store."""
+        blocks = [name.removeprefix("agreement/") for name in self.always(Embeddings).blocks_]
+        return list(dict.fromkeys(name.split("/", 2)[2] for name in blocks if name.startswith(("words/", "texts/"))))
 
     def inputs(self) -> list[str]:
         """What it reads besides numbers and categories: blocks, the text columns whose words count, and "ids"."""

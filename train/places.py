@@ -39,6 +39,27 @@ class Map(Saved):
         return float(max(np.median(distances[..., -1]), 0.01))
 
 
+def central_meridian(places: np.ndarray) -> float | None:
+    """The longitude about which places in degrees lie, whichever way round they are written. None for a grid."""
+    known = places[~np.isnan(places[:, 0])]
+    if not len(known) or (np.median(np.abs(known), axis=0) > (180, 360)).any():
+        return None
+    angles = np.radians(_latitude_first(known)[:, 1])
+    return float(np.degrees(np.arctan2(np.sin(angles).sum(), np.cos(angles).sum())))
+
+
+def about_meridian(places: np.ndarray, meridian: float) -> np.ndarray:
+    """Latitude first, and longitudes within half a turn of the meridian, so that no market is cut in two at 180."""
+    latitude, longitude = _latitude_first(places).T
+    turns = np.where(np.abs(longitude) <= 360, np.round((longitude - meridian) / 360), 0)
+    return np.column_stack([latitude, longitude - 360 * turns])
+
+
+def _latitude_first(places: np.ndarray) -> np.ndarray:
+    swapped = (np.abs(places[:, 0]) > 90) & (np.abs(places[:, 0]) <= 180) & (np.abs(places[:, 1]) <= 90)
+    return np.where(swapped[:, None], places[:, ::-1], places)
+
+
 class Nearest:
     """A faiss index that sales can be added to. A query's answer does not depend on the others asked with it."""
 
@@ -51,7 +72,6 @@ class Nearest:
         self._centres = faiss.IndexFlatL2(centres.shape[1])
         self._centres.add(centres.astype(np.float32))
         self._index = faiss.IndexIVFFlat(self._centres, centres.shape[1], len(centres))
-        self._index.nprobe = _PROBED_LISTS
 
     @staticmethod
     def centres(points: np.ndarray) -> np.ndarray:
@@ -61,7 +81,11 @@ class Nearest:
     def add(self, points: np.ndarray, rows: np.ndarray) -> None:
         self._index.add_with_ids(points.astype(np.float32), rows.astype(np.int64))
 
-    def search(self, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Distances and rows, nearest first. Where there are too few, the distance is infinite and the row -1."""
-        squares, rows = self._index.search(points.astype(np.float32), count)
+    def search(self, points: np.ndarray, count: int, end: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Distances and rows below `end`, nearest first. Where too few, the distance is infinite and the row -1."""
+        import faiss
+
+        below = None if end is None else faiss.IDSelectorRange(0, end)
+        settings = faiss.SearchParametersIVF(sel=below, nprobe=_PROBED_LISTS)
+        squares, rows = self._index.search(points.astype(np.float32), count, params=settings)
         return np.where(rows >= 0, np.sqrt(np.abs(squares)), np.inf), rows

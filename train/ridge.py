@@ -100,14 +100,22 @@ class Moments:
 
 
 def out_of_fold(
-    x: Any, y: np.ndarray, folds: np.ndarray, alpha: float | None = None, *, centred: bool = False
+    x: Any,
+    y: np.ndarray,
+    folds: np.ndarray,
+    alpha: float | None = None,
+    *,
+    centred: bool = False,
+    taught: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Each row's prediction by a ridge fitted on the other folds; `centred` leaves the intercept off it."""
-    whole = Moments.of(x, y)
+    """Each row's prediction by a ridge fitted on the other folds' `taught` rows; `centred` leaves the intercept off."""
+    whole = Moments.of(x, y) if taught is None else Moments.of(x[np.flatnonzero(taught)], y[taught])
     alpha = whole.best_alpha() if alpha is None else alpha
     predicted = np.full(len(y), y.mean())
-    for fold in np.unique(folds) if len(np.unique(folds)) > 1 else ():
+    for fold in np.unique(folds):
         rows = np.flatnonzero(folds == fold)
-        weights, intercept = (whole - Moments.of(x[rows], y[rows])).solve(alpha)
-        predicted[rows] = x[rows] @ weights + (0 if centred else intercept)
+        own = rows if taught is None else rows[taught[rows]]
+        if len(own) < whole.rows:
+            weights, intercept = (whole - Moments.of(x[own], y[own])).solve(alpha)
+            predicted[rows] = x[rows] @ weights + (0 if centred else intercept)
     return predicted

@@ -1,6 +1,8 @@
 """Fitted objects as JSON, arrays and each booster's own file. Loading runs no code from the folder."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, ClassVar, Self
@@ -36,7 +38,16 @@ class SavedByLibrary(Saved):
         raise NotImplementedError
 
 
-def save(root: Saved, folder: Path) -> None:
+@dataclass
+class Record:
+    """A saved object as plain data, which a migration can change."""
+
+    tag: str
+    fields: dict[str, Any]
+    file: Path | None = None
+
+
+def save(root: dict[str, Any], folder: Path) -> None:
     arrays: dict[str, Any] = {}
     files: list[str] = []
 
@@ -66,17 +77,15 @@ def save(root: Saved, folder: Path) -> None:
     np.savez(folder / _ARRAYS, **arrays)
 
 
-def load(folder: Path) -> Any:
+def load(folder: Path, migrate: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
     def decode(value: Any) -> Any:
         match value:
             case list():
                 return [decode(each) for each in value]
-            case {"class": name, "file": file} if issubclass(kind := Saved.classes[name], SavedByLibrary):
-                return kind.read(folder / Path(file).name)
+            case {"class": name, "file": file}:
+                return Record(name, {}, folder / Path(file).name)
             case {"class": name, "attributes": attributes}:
-                restored = object.__new__(Saved.classes[name])
-                vars(restored).update(decode(attributes))
-                return restored
+                return Record(name, decode(attributes))
             case {"settings": settings}:
                 return SimpleNamespace(**decode(settings))
             case {"strings": strings}:
@@ -88,4 +97,19 @@ def load(folder: Path) -> Any:
         return value
 
     with np.load(folder / _ARRAYS, allow_pickle=False) as arrays:
-        return decode(json.loads((folder / _STRUCTURE).read_bytes()))
+        return _restored(migrate(decode(json.loads((folder / _STRUCTURE).read_bytes()))))
+
+
+def _restored(value: Any) -> Any:
+    match value:
+        case list():
+            return [_restored(each) for each in value]
+        case dict():
+            return {name: _restored(each) for name, each in value.items()}
+        case Record(tag, _, Path() as file) if issubclass(kind := Saved.classes[tag], SavedByLibrary):
+            return kind.read(file)
+        case Record(tag, fields):
+            restored = object.__new__(Saved.classes[tag])
+            vars(restored).update(_restored(fields))
+            return restored
+    return value

@@ -9,18 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from train.homes import Homes
+from train.homes import Homes, is_empty
 from train.saving import Saved
 
 COPIES = 8
 _DONORS = 3_000
-_LEAST_ROWS = 10
-_SURPLUS = 0.4
 _MATCHED_ROWS = 2_000
-
-
-def _empty(values: np.ndarray) -> np.ndarray:
-    return values == "" if values.dtype == object else np.isnan(values)
+_CHANCE = 1e-4
 
 
 @dataclass
@@ -28,23 +23,31 @@ class Unknowns(Saved):
     empty_shares: dict[str, float]
     donors: dict[str, np.ndarray]
     """Columns of some training homes. Under "", their places."""
+    rarely: float
+    """The share of empty cells below which nothing was learned of them."""
 
     @classmethod
-    def of(cls, homes: Homes, spared: list[str]) -> "Unknowns":
+    def of(cls, homes: Homes, spared: list[str], rarely: float) -> "Unknowns":
         columns = {name: values for name, values in (homes.numbers | homes.categories).items() if name not in spared}
-        shares = {name: float(_empty(values).mean()) for name, values in columns.items()}
+        shares = {name: float(is_empty(values).mean()) for name, values in columns.items()}
         rows = np.random.default_rng(0).permutation(len(homes))[:_DONORS]
-        return cls(shares, {name: values[rows] for name, values in (columns | {"": homes.places}).items()})
+        return cls(shares, {name: values[rows] for name, values in (columns | {"": homes.places}).items()}, rarely)
 
-    def cells(self, homes: Homes, gappy: list[str] | None = None) -> dict[str, np.ndarray]:
-        """The empty cells of the `gappy` columns: by default, those that had none in training or now have far more."""
-        found, columns = {}, homes.numbers | homes.categories
-        for name in self.empty_shares if gappy is None else gappy:
-            empty, usual = _empty(columns[name]), self.empty_shares[name]
-            emptied = len(homes) >= _LEAST_ROWS and usual < 0.8 and empty.mean() > usual + _SURPLUS * (1 - usual)
-            if empty.any() and (gappy is not None or usual == 0 or emptied):
-                found[name] = empty
-        return found
+    def cells(self, homes: Homes) -> dict[str, np.ndarray]:
+        """The empty cells of the columns that were never or rarely empty in training."""
+        columns = homes.numbers | homes.categories
+        empty = {name: is_empty(columns[name]) for name, share in self.empty_shares.items() if share <= self.rarely}
+        return {name: rows for name, rows in empty.items() if rows.any()}
+
+    def notes(self, homes: Homes) -> list[str]:
+        """Of columns that seem not to have been filled in. Only their user can know, so no value depends on it."""
+        columns = homes.numbers | homes.categories
+        return [
+            f'"{name}" is empty on every row, and is read as on the {share:.0%} of training rows where it was empty. '
+            f'If it was never filled in, train with --role "{name}=ignore".'
+            for name, share in self.empty_shares.items()
+            if share > self.rarely and share ** len(homes) < _CHANCE and is_empty(columns[name]).all()
+        ]
 
     def filled(self, homes: Homes, unknown: dict[str, np.ndarray]) -> list[Homes]:
         """Copies of the homes, with the unknown cells taken from their nearest donors in turn."""

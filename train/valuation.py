@@ -1,5 +1,6 @@
 """Values new listings with a trained model."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from shared.atomic import replacing
+from shared.atomic import can_create, replacing
 from shared.console import DEFAULT_STORE, Say, silent
 from shared.dates import DateOrder, asked_day
 from shared.errors import InputError, closest, count
@@ -18,10 +19,11 @@ from shared.tables import TableSource, table_sources
 from train.csv_output import write_csv
 from train.data.subjects import read_subjects
 from train.data.values import Spelling
-from train.model import Model, flag_notes
+from train.model import Appraisal, Model
 from train.model_folder import read_model
 
 MAX_COMPS = 100
+_NAME_CHARACTERS = 150
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,13 @@ class Valuation:
     reasons: pd.DataFrame | None = None
     sheets: dict[str, str] = field(default_factory=dict)
     """A page of HTML for each id asked for."""
+    guesses: np.ndarray | None = None
+    """A figure for every row, also where there is no value, as in submission.csv."""
 
     def write(self, out: Path) -> list[Path]:
         """Write the values to `out`, and the rest beside it under names that start like its own."""
         tables = {out: self.values, _beside(out, "comps.csv"): self.comps, _beside(out, "reasons.csv"): self.reasons}
-        pages = {_beside(out, f"{quote(id_, safe='')[:150]}.html"): page for id_, page in self.sheets.items()}
+        pages = {_beside(out, f"{_file_name(id_)}.html"): page for id_, page in self.sheets.items()}
         contents = {path: table for path, table in tables.items() if table is not None} | pages
         out.parent.mkdir(parents=True, exist_ok=True)
         for path, content in contents.items():
@@ -59,7 +63,7 @@ def predict(
     coverage: float | None = None,
     comps: int = 0,
     explain: bool = False,
-    sheets: Sequence[str] = (),
+    sheets: str | Sequence[str] = (),
     out: Path | str | None = None,
     say: Say = silent,
 ) -> Valuation:
@@ -78,8 +82,10 @@ def predict(
 
     subjects, read = read_subjects(model, tables, store_path, Spelling(decimal, date_order), say)
     subjects = model.at_date(subjects, day)
-    chosen = {id_: _row_of(id_, subjects.ids[subjects.sound], read.source) for id_ in map(str, sheets)}
-    values, pages = model.values(subjects, coverage), {}
+    appraisal = model.appraise(subjects, coverage)
+    asked = [sheets] if isinstance(sheets, str | int) else sheets
+    chosen = {id_: _row_of(id_, appraisal, read.source) for id_ in map(str, asked)}
+    values, pages = appraisal.table(model.target), {}
     if chosen:
         from train.report.sheet import valuation_sheets
 
@@ -89,13 +95,14 @@ def predict(
         )
     valuation = Valuation(
         values,
-        model.comparables(subjects, comps).reset_index(drop=True) if comps else None,
-        model.reasons(subjects, values.iloc[:, 1].to_numpy()) if explain else None,
+        model.comparable_sales(subjects, appraisal.value, comps).reset_index(drop=True) if comps else None,
+        model.explain(subjects, appraisal.value) if explain else None,
         pages,
+        appraisal.guess,
     )
-    if valuation.comps is not None and valuation.comps.empty:
+    if valuation.comps is not None and valuation.comps.empty and not np.isnan(appraisal.value).all():
         say("No training sale is earlier than these homes' dates, so there are no comparables.")
-    for line in flag_notes(values):
+    for line in appraisal.notes():
         say(line)
     if out:
         written = valuation.write(Path(out))
@@ -106,10 +113,24 @@ def predict(
     return valuation
 
 
-def _row_of(id_: str, ids: pd.Series, source: str) -> int:
-    if not (ids == id_).any():
-        raise InputError(f'--sheet names "{id_}", which is no listing of {source}.{closest(id_, ids[:2_000])}')
-    return int(ids.index[ids == id_][-1])
+def _row_of(id_: str, appraisal: Appraisal, source: str) -> int:
+    rows = np.flatnonzero(appraisal.ids == id_)
+    if not len(rows):
+        raise InputError(
+            f'--sheet names "{id_}", which is no listing of {source}.{closest(id_, appraisal.ids[:2_000])}'
+        )
+    valued = rows[~np.isnan(appraisal.value[rows])]
+    if not len(valued):
+        raise InputError(f'--sheet names "{id_}", which gets no value: {appraisal.flags[rows[-1]]}. Mend its row.')
+    return int(valued[-1])
+
+
+def _file_name(id_: str) -> str:
+    """A name of its own for each id, however long."""
+    name = quote(id_, safe="")
+    if len(name) <= _NAME_CHARACTERS:
+        return name
+    return f"{name[:_NAME_CHARACTERS]}-{hashlib.sha256(id_.encode()).hexdigest()[:12]}"
 
 
 def _beside(out: Path, ending: str) -> Path:
@@ -126,3 +147,5 @@ def _check_output(out: Path, inputs: Sequence[Path]) -> None:
         raise InputError(f"{clashes[0]} is an input of this run, and would be overwritten. Choose another --out.")
     if (out.exists() and not out.is_file()) or out.suffix.lower() in (".xlsx", ".parquet", ".h5", ".json", ".gz"):
         raise InputError(f"{out} is no place for the values, which are written as CSV. Name a .csv file with --out.")
+    if not can_create(out):
+        raise InputError(f"{out} is in a folder that cannot be written. Choose another --out.")

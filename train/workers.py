@@ -16,6 +16,24 @@ Result = TypeVar("Result")
 Elsewhere = Callable[[Callable[["Workers"], Any]], Any]
 """Runs a piece of work on another machine, with that machine's workers."""
 _ROWS_A_THREAD = 10_000
+_counting = threading.Lock()
+_counts_in_use: list[int] = []
+
+
+@contextmanager
+def steady_threads(wanted: int) -> Iterator[int]:
+    """The thread count for LightGBM: `wanted`, unless another is in use.
+
+    It keeps one count for the whole process, and crashes if a call changes that while another call runs.
+    """
+    with _counting:
+        threads = _counts_in_use[0] if _counts_in_use else wanted
+        _counts_in_use.append(threads)
+    try:
+        yield threads
+    finally:
+        with _counting:
+            _counts_in_use.pop()
 
 
 @dataclass
@@ -75,7 +93,7 @@ def start_workers(
     threads = max(1, min(thread_budget() // fits, rows // _ROWS_A_THREAD))
     pool = ThreadPoolExecutor(thread_budget() // threads)
     try:
-        with threadpool_limits(threads, user_api="blas"):
+        with steady_threads(threads), threadpool_limits(threads, user_api="blas"):
             yield Workers(pool, threads, gpu, say, elsewhere)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -34,7 +34,7 @@ def test_a_month_is_its_first_day():
 
 
 def test_only_a_day_over_twelve_shows_the_order():
-    assert column("01/02/2024", "03/03/2024").orders_shown() == []
+    assert column("01/02/2024", "03/03/2024").order_votes() == {}
     assert column("03/03/2024", "01/02/2024").either_way() == 1
-    assert column("01/02/2024", "01/25/2024").orders_shown() == ["month-first"]
+    assert column("01/02/2024", "01/25/2024").order_votes() == {"month-first": 1}
     assert iso_date(column("01/02/2024").values("month-first")[0]) == "2024-01-02"

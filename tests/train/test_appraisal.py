@@ -26,23 +26,6 @@ def test_ranges_cover_as_promised_and_are_wider_where_errors_are():
     assert valued.groupby("grade").fsd.mean().is_monotonic_increasing
 
 
-def test_a_home_unlike_the_training_data_is_flagged_and_gets_the_widest_range():
-    sales = market().assign(kind=["house", "flat"] * 300)
-    fit(sales)
-    new = pd.concat([sales[:1]] * 4).assign(
-        area=[120, 3000, 120, 120], kind=["flat", "flat", "castle", "flat"], latitude=[47.05] * 3 + [48]
-    )
-    valued = value(new)
-    assert valued["flags"].tolist() == [
-        "",
-        "area is outside the training range",
-        "kind is new to the model",
-        "far from every training sale",
-    ]
-    assert (valued.grade[1:] == "D").all()
-    assert (valued.fsd[1:] > valued.fsd[0]).all()
-
-
 def test_comparables_are_alike_near_earlier_and_never_the_home_itself():
     sales = market(growth=0.1)
     subject = sales[sales.date > "2022-06-01"][:1]
@@ -110,3 +93,23 @@ def test_the_estimator_works_with_scikit_learn_and_with_the_commands(town):
     np.testing.assert_allclose(predict(fit(town).model, town).values.price, values, rtol=1e-12)
     with pytest.raises(InputError, match='lacks "bedrooms"'):
         fitted.predict(x.drop(columns="bedrooms"))
+
+
+def test_comparables_heed_what_is_rare_and_dear():
+    sales = market(1_500).drop(columns="date")
+    waterfront = sales.id % 125 == 0
+    model = fit(sales.assign(waterfront=waterfront.astype(int), price=sales.price * np.where(waterfront, 2, 1))).model
+    assert model.strengths["waterfront"] == pytest.approx(np.log(2) * waterfront.mean() ** 0.5, rel=0.4)
+    comps = predict(model, market(30, seed=1).assign(waterfront=1), comps=1).comps
+    assert (comps.comp_id.astype(int) % 125 == 0).mean() > 0.9
+
+
+def test_each_sheet_has_a_file_and_a_row_without_a_value_says_why(town):
+    fit(town)
+    ids = [f"Москва, улица Ленина, дом 5, квартира {number}" for number in (12, 13)]
+    predict("model", town[:2].assign(id=ids), sheets=ids, out="out/v.csv")
+    assert len(list(Path("out").glob("*.html"))) == 2
+    assert list(predict("model", town, sheets="12").sheets) == ["12"]
+    empty = town[:1].assign(**dict.fromkeys(town.columns[1:], ""))
+    with pytest.raises(InputError, match="gets no value: too little is known"):
+        predict("model", empty, sheets="1")

@@ -27,7 +27,7 @@ def test_metrics_have_their_textbook_values():
 
 
 @pytest.mark.parametrize("scale", ["log", "price"])
-@pytest.mark.parametrize("name", ["ridge", "triad", "mlp"])
+@pytest.mark.parametrize("name", ["weighted", "ridge", "triad", "mlp"])
 def test_a_combiner_learns_to_trust_the_better_model(name, scale):
     predictions, settings = models(0.05, 0.2), config(scale=scale)
     combined = make_combiner(name, settings).fit(predictions[:1000], Y[:1000]).predict(predictions[1000:])
@@ -54,6 +54,25 @@ def test_triads_iteration_cap_holds():
     assert 0.5 < (triad.weights_ / triad.multipliers_)[0] < 0.54
 
 
+def chosen(predictions, settings=None, rows=slice(None)):
+    return fit_combiner(settings or config(), predictions[rows], Y[rows], FOLDS[rows], np.arange(len(Y))[rows])
+
+
 def test_auto_prefers_the_simplest_unless_another_is_clearly_better():
-    assert fit_combiner(config(), models(0.02, 0.02), Y, FOLDS)[0] == "mean"
-    assert fit_combiner(config(), models(0.05, 0.3), Y, FOLDS)[0] == "ridge"
+    assert chosen(models(0.02, 0.02))[0] == "mean"
+    name, combiner = chosen(models(0.1, 0.2))
+    assert (name, combiner.weights_) == ("weighted", pytest.approx([0.8, 0.2], abs=0.03))
+
+
+def test_auto_seldom_leaves_equal_weights_by_chance():
+    predictions = models(*[0.1] * 4)
+    names = [chosen(predictions, rows=slice(start, start + 30))[0] for start in range(0, len(Y), 30)]
+    assert names.count("mean") >= 0.95 * len(names)
+
+
+@pytest.mark.parametrize("scale", ["log", "price"])
+@pytest.mark.parametrize("name", ["auto", "weighted", "ridge", "triad", "mlp"])
+def test_no_combiner_learns_how_far_the_market_ran_ahead_of_the_folds(name, scale):
+    predictions = models(0.05, 0.1)
+    combiner = chosen(predictions / (1.2 + FOLDS[:, None] / 10), config(type=name, scale=scale))[1]
+    assert np.median(combiner.predict(predictions) / Y) == pytest.approx(1, abs=0.01)

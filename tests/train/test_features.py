@@ -34,6 +34,7 @@ def homes(size=None, ids=None, numbers=None, categories=None, vectors=None):
         ids,
         np.arange(size),
         unknown,
+        np.full(size, np.inf),
         np.full((size, 2), np.nan),
         np.zeros(size),
         numbers,
@@ -138,14 +139,26 @@ def test_a_level_of_two_homes_tells_nothing_and_a_common_one_does():
     assert values[2:52].min() > 0.4 > -0.4 > values[52:].max()
 
 
-@pytest.mark.parametrize(("order", "on"), [("planted", True), ("random", False), ("sorted by price", False)])
-def test_id_neighbours_switch_on_only_for_real_autocorrelation(order, on):
+@pytest.mark.parametrize("order", ["planted", "random", "sorted by price", "sorted within districts"])
+def test_id_neighbours_switch_on_only_for_real_autocorrelation(order):
     random = np.random.default_rng(0)
     y = np.sin(np.arange(400) / 15) + random.normal(0, 0.3, 400)
-    y = {"planted": y, "random": random.permutation(y), "sorted by price": np.sort(y)}[order]
-    signals = learn(IdNeighbours(SETTINGS.id_neighbours), homes(400), y).signals
-    assert bool(signals) == on
-    assert not on or np.corrcoef(signals["id neighbours"], y)[0, 1] > 0.8
+    y = {
+        "planted": y,
+        "random": random.permutation(y),
+        "sorted by price": np.sort(y),
+        "sorted within districts": np.sort(random.permutation(y).reshape(20, 20)).ravel(),
+    }[order]
+    signals = learn(IdNeighbours(SETTINGS.id_neighbours.model_copy(update={"enabled": "auto"})), homes(400), y).signals
+    assert bool(signals) == (order == "planted")
+    assert not signals or np.corrcoef(signals["id neighbours"], y)[0, 1] > 0.8
+
+
+def test_id_neighbours_show_a_row_neither_its_own_home_nor_a_later_sale():
+    step = IdNeighbours(SETTINGS.id_neighbours.model_copy(update={"enabled": True, "k": 1}))
+    rows = replace(homes(5), groups=np.array([0, 1, 1, 2, 3])).on_days(np.array([1.0, 2, 3, 9, 1]))
+    y = np.array([10, 20, 30, 40, 50])
+    assert (learn(step, rows, y).signals["id neighbours"] + y.mean())[1:3].tolist() == [10, 10]
 
 
 @pytest.mark.parametrize(("weights", "first"), [("plain", 30), ("distance", (20 + 40 / 3) / (1 + 1 / 3))])

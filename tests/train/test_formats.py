@@ -12,7 +12,6 @@ import pytest
 from scripts.town import town_listings
 from tests.stores import store_for_town
 from tests.train.conftest import fit, market
-from train.model_folder import FORMAT_VERSION
 from train.pipeline import LEARNERS
 from train.valuation import predict
 
@@ -44,11 +43,12 @@ def write_sample():
         Path(name).unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", sorted(int(folder.name) for folder in FORMATS.iterdir()))
 def test_it_opens_whole(version):
     folder = FORMATS / str(version)
     predict(folder / "model", folder / "new.csv", out="found.csv", **OPTIONS)
     for ending in (".csv", "-comps.csv", "-reasons.csv"):
         expected = pd.read_csv(folder / f"expected{ending}")
         assert np.isfinite(expected.iloc[:, 1]).all()
-        pd.testing.assert_frame_equal(pd.read_csv(f"found{ending}")[expected.columns], expected, rtol=1e-3, atol=0.05)
+        expected = expected.drop(columns="flags", errors="ignore")  # a later release may have more to say
+        pd.testing.assert_frame_equal(pd.read_csv(f"found{ending}")[expected.columns], expected, rtol=1e-3, atol=1e-3)

@@ -93,3 +93,24 @@ def test_catboost_accepts_the_gpu_parameters_of_every_preset():
             CatBoostRegressor(**catboost_params(Fit(X, Y, params, 5, 0, 1, gpu=True))).fit(X, Y)
     with pytest.raises(CatBoostError, match="rsm"):
         CatBoostRegressor(task_type="GPU", rsm=0.5, allow_writing_files=False).fit(X, Y)
+
+
+def test_lightgbm_is_never_given_two_thread_counts_at_once(monkeypatch):
+    import lightgbm
+
+    from train.learners.booster import Fit
+    from train.learners.with_lightgbm import LightGbmModel
+    from train.workers import start_workers
+
+    asked, real_train = [], lightgbm.train
+    monkeypatch.setattr(
+        lightgbm, "train", lambda params, *rest: asked.append(params["num_threads"]) or real_train(params, *rest)
+    )
+    monkeypatch.setattr(lightgbm.Booster, "predict", lambda _, x, num_threads: asked.append(num_threads))
+    monkeypatch.setattr("train.learners.with_lightgbm.thread_budget", lambda: 8)
+    x = np.random.default_rng(0).random((9_000, 2))
+    with start_workers() as workers:
+        model = LightGbmModel.fit(Fit(x, x[:, 0], {}, 1, 0, threads=3))
+        model.predict(x)
+    model.predict(x)
+    assert asked == [workers.threads, workers.threads, 5]

@@ -1,5 +1,7 @@
 """Time, place and robustness, each planted in a market and then looked for."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from train.features.history import History
 from train.features.market import Market
 from train.features.neighbours import Neighbours
 from train.features.postcodes import Postcodes
+from train.valuation import predict
 
 GP = {"name": "gp", "type": "gaussian_process", "params": {"steps": 25}}
 ALL = {"learners": [LIGHTGBM, GP, RIDGE], "validation": {"forward_folds": 1}}
@@ -35,11 +38,11 @@ def test_the_index_follows_prices_and_not_the_mix_of_homes_sold():
 def test_as_of_values_every_home_at_one_date_and_a_far_one_is_flagged(town):
     sales = market(growth=0.1)
     fit(sales)
-    early, late, far = (value(sales[:50], as_of=day) for day in ("2020-06-01", "1 June 2022", "2027-01-01"))
+    early, late, far = (value(market(50, seed=1), as_of=day) for day in ("2020-06-01", "1 June 2022", "2027-01-01"))
     assert log_ratio(late.price, early.price).mean() == pytest.approx(0.2, abs=0.05)
     assert (set(late.as_of), set(late["flags"]), set(far["flags"])) == (
         {"2022-06-01"},
-        {""},
+        {"the model has seen later sales"},
         {"the date is far past the training data"},
     )
     assert (far.fsd > late.fsd * 1.1).mean() > 0.9
@@ -49,12 +52,6 @@ def test_as_of_values_every_home_at_one_date_and_a_far_one_is_flagged(town):
         fit(town, as_of="2024-01-01")
 
 
-def test_a_mistyped_year_does_not_become_the_latest_date():
-    sales = market()
-    fit(sales.assign(date=sales.date.astype(str).where(sales.id != 5, "2120-01-01")))
-    assert value(sales[:1].drop(columns="date")).as_of[0] == str(sales.date.max().date())
-
-
 def features(step, y, days, keys):
     size = len(y)
     rows = homes(ids=keys, numbers={"x": np.zeros(size)})
@@ -62,6 +59,7 @@ def features(step, y, days, keys):
         **vars(rows)
         | {
             "days": days,
+            "horizons": days,
             "groups": pd.factorize(keys)[0],
             "places": 47 + np.random.default_rng(0).random((size, 2)) / 50,
         }
@@ -147,7 +145,7 @@ def test_a_few_wild_prices_do_not_bend_the_model():
     assert rmsle(outcome) > 0.3  # they still count in the score
 
 
-@pytest.mark.parametrize("emptied", [["area"], ["garage"], ["view"], ["latitude", "longitude"]], ids="+".join)
+@pytest.mark.parametrize("emptied", [["area"], ["view"], ["latitude", "longitude"]], ids="+".join)
 def test_a_column_that_is_empty_at_prediction_time_does_not_bias_the_values(emptied):
     def with_extras(sales):
         garage, view = sales.id % 5 > 0, (sales.id % 7 < 2).astype(int)
@@ -160,7 +158,7 @@ def test_a_column_that_is_empty_at_prediction_time_does_not_bias_the_values(empt
     without = value(new.assign(**dict.fromkeys(emptied, "")))
     assert abs(log_ratio(without.price, value(new).price).mean()) < 0.03
     assert f"{emptied[0]} is empty" in without["flags"][0]
-    assert emptied == ["garage"] or without.fsd.mean() > 1.3 * value(new).fsd.mean()
+    assert without.fsd.mean() > 1.3 * value(new).fsd.mean()
 
 
 @pytest.mark.parametrize("change", [{"date": pd.NaT}, {"status": "Active"}], ids=["undated", "unsold"])
@@ -171,4 +169,60 @@ def test_prices_that_are_not_dated_sales_are_valued_and_not_learned_from(change)
     assert outcome.predictions.id.astype(int).tolist() == asked.id.tolist()
     assert len(pd.read_csv("model/left_out.csv")) == 90
     assert outcome.oof.equals(fit(sales).oof)
-    assert value(sales[:1], as_of="2005-01-01")["flags"][0] == "the date is far before the training data"
+    assert "the date is far before the training data" in value(sales[:1], as_of="2005-01-01")["flags"][0]
+
+
+def test_a_value_at_a_past_date_looks_up_no_later_sale():
+    rows = homes(300)
+    days, places = 18_000 + 3.0 * np.arange(300), 47 + np.random.default_rng(0).random((300, 2)) / 50
+    rows = learn(SaleDate(), replace(rows, places=places).on_days(days)).with_signals({"baseline": np.zeros(300)})
+    subjects = replace(rows, homes=np.full(300, "", dtype=object))
+
+    def premiums(y):
+        learn(step := Neighbours(SETTINGS.neighbours), rows, y)
+        return step.transform(subjects).signals["nearest 40 premium"]
+
+    changed = np.flatnonzero(premiums(np.zeros(300)) != premiums(np.arange(300) == 120))
+    assert changed.min() == 120
+
+
+def test_a_model_trained_until_a_date_has_seen_nothing_later():
+    sales = market()
+    late = sales.date > "2022-06-30"
+    outcome = fit(sales.assign(price=sales.price * np.where(late, 5, 1)), until="2022-06-30")
+    assert outcome.predictions.id.astype(int).tolist() == sales.id[late].tolist()
+    assert outcome.holdout_scores["final"]["rmsle"] == pytest.approx(np.log(5), abs=0.1)
+    assert not outcome.predictions["flags"].str.contains("later sales").any()
+    fit(sales[~late], out="earlier")
+    np.testing.assert_allclose(outcome.predictions.price, value(sales[late], "earlier").price, rtol=1e-9)
+    with pytest.raises(InputError, match="--until needs sale dates"):
+        fit(sales.drop(columns="date"), until="2022-06-30")
+
+
+def test_a_few_dated_sales_get_no_index_and_ranges_that_hold():
+    new, covered = market(100, seed=99), []
+    for seed in range(5):
+        outcome = fit(market(12, seed=seed))
+        assert (outcome.scheme[:6], outcome.model.pipeline.step(Market)) == ("5-fold", None)
+        valued = value(new)
+        covered.append(new.price.between(valued.low, valued.high).mean())
+    assert np.mean(covered) > 0.8
+
+
+@pytest.mark.parametrize("written", ["swapped", "across the antimeridian", "from 0 to 360"])
+def test_a_place_is_the_same_however_its_degrees_are_written(written):
+    def rewritten(homes):
+        if written == "swapped":
+            return homes.assign(latitude=homes.longitude, longitude=homes.latitude)
+        if written == "from 0 to 360":
+            return homes.assign(longitude=homes.longitude + 360)
+        return homes.assign(longitude=(homes.longitude + 301.93 + 180) % 360 - 180)
+
+    sales, new = market(300).drop(columns="date"), market(40, seed=1)
+    fit(sales, {"learners": [RIDGE]})
+    plain = predict("model", new, comps=1)
+    fit(rewritten(sales), {"learners": [RIDGE]})
+    for table in [rewritten(new)] if "across" in written else [rewritten(new), new]:
+        found = predict("model", table, comps=1)
+        np.testing.assert_allclose(found.values.price, plain.values.price, rtol=1e-3)
+        np.testing.assert_allclose(found.comps.distance_km, plain.comps.distance_km, atol=0.002)

@@ -122,3 +122,22 @@ def test_a_fault_at_any_write_leaves_a_whole_model(fault, fault_library, capsys)
     with capsys.disabled():
         print(f" [a model folder, {fault}: {points} points survived] ", end="")
     assert points > 5
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_any_work(town, monkeypatch):
+    fit(town)
+    monkeypatch.setattr("os.access", lambda path, mode: "model" not in Path(path).parts)  # root may write anywhere
+    with pytest.raises(InputError, match="cannot be replaced"):
+        fit(town)
+    with pytest.raises(InputError, match="cannot be written"):
+        value(town, out="model/values.csv")
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("can't start new thread")])
+def test_running_out_of_memory_or_threads_is_one_line(error, monkeypatch, capsys):
+    def fail(**options):
+        raise error
+
+    monkeypatch.setattr(job, "train", fail)
+    assert command.main([]) == 1
+    assert capsys.readouterr().err.startswith("error: out of memory or threads")

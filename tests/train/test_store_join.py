@@ -104,3 +104,48 @@ def test_prompts_sort_photos_into_rooms_and_score_their_look():
     vectors = pooled(LISTINGS)
     np.testing.assert_allclose(vectors["photos/clip/kitchen"][:2], [renovated_kitchen, [np.nan] * 15], atol=1e-3)
     np.testing.assert_allclose(vectors["photos/clip/looks"][:2, 0], [0.6, -0.6], atol=1e-3)
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_table_brought_in_to_be_valued_has_no_say_in_training(asked):
+    LISTINGS.to_csv("listings.csv", index=False)
+    store_for_town(LISTINGS, HIDDEN)
+    alone = train(config=QUICK)
+    new = pd.concat([LISTINGS[:50], NEW])
+    (new.assign(price=new.price * 1.3) if asked else new.drop(columns="price")).to_csv("new.csv", index=False)
+    store_for_town(NEW, NEW_HIDDEN, table="new.csv", to_value=True)
+    said = []
+    outcome = train(config=QUICK, say=said.append)
+    assert outcome.oof.equals(alone.oof)
+    assert (outcome.predictions.photos_used.tolist(), outcome.holdout_scores) == ([1] * 55, None)
+    assert any("python -m extract --sales new.csv" in line for line in said)
+    assert len(train(listings=["listings.csv", "new.csv"], config=QUICK).oof) == (205 if asked else 200)
+
+
+def test_a_missing_photo_or_text_is_flagged_and_widens_the_range():
+    new, hidden = town_listings(100, first_id=500)
+    store_for_town(LISTINGS, HIDDEN)
+    store_for_town(new, hidden)
+    write_store(seen=new.id + 1_000)
+    fit(LISTINGS)
+    for change, flag in [({"id": new.id + 1_000}, "there is no photo"), ({"title": ""}, "title is empty")]:
+        valued = value(new.assign(**change))
+        assert valued["flags"].str.contains(flag).all()
+        assert new.price.between(valued.low, valued.high).mean() > 0.83
+    assert value(pd.concat([new[:1]] * 2)).photos_used.tolist() == [1, 1]
+
+
+def test_the_photos_of_another_home_with_the_same_id_do_not_pass_unseen():
+    store_for_town(LISTINGS, HIDDEN)
+    fit(LISTINGS)
+    renumbered = LISTINGS[100:].assign(id=range(1, 101))
+    assert value(renumbered)["flags"].str.contains("another home's").mean() > 0.9
+    with pytest.raises(InputError, match="an earlier table has these ids for other homes"):
+        train(listings=["sales.csv", "new.csv"], config=QUICK)
+
+
+def test_settings_for_a_size_of_data_also_decide_what_is_read():
+    store_for_town(LISTINGS, HIDDEN)
+    sized = {"roles": {"bedrooms": "ignore"}, "features": {"embeddings": {"leave_out": ["photos", "texts"]}}}
+    model = fit(LISTINGS, {"from_rows": {100: sized}}).model
+    assert (model.encoders, model.columns["bedrooms"].role) == ({}, "ignore")

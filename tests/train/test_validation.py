@@ -9,7 +9,7 @@ from scripts.town import town_listings
 from shared.errors import InputError
 from shared.store import open_store
 from tests.stores import store_for_town, write_store
-from tests.train.conftest import LIGHTGBM, QUICK, RIDGE, fit, rmsle, value
+from tests.train.conftest import LIGHTGBM, QUICK, RIDGE, fit, market, rmsle, value
 from train.config_files import ConfigLayers
 from train.data.dataset import load_dataset
 from train.folds import make_folds
@@ -58,23 +58,58 @@ def test_a_folds_targets_do_not_reach_its_predictions(dated):
     with open_store(Path("embeddings.h5")) as store:
         data = load_dataset([Path("sales.csv")], None, store, config, print, use_vectors=True)
     validation = Validation(data.subjects.homes, data.y, make_folds(data.subjects.homes, data.y, config.validation, 0))
-    own = validation.folds.of_row == 2
+    own = validation.fold_of_row == 2
     changed = replace(validation, y=np.where(own, data.y[::-1] * 3, data.y))
     with start_workers() as workers:
-        before, after = validation.learners(config, workers), changed.learners(config, workers)
+        before, after = (each.predict(config, workers).learners for each in (validation, changed))
     np.testing.assert_array_equal(before[own], after[own])
-    assert not np.allclose(before[validation.folds.of_row == 3], after[validation.folds.of_row == 3])
+    assert not np.allclose(before[validation.fold_of_row == 3], after[validation.fold_of_row == 3])
     np.testing.assert_array_equal(validation.combined(config, before)[own], changed.combined(config, before)[own])
 
 
-def test_with_dates_validation_goes_forward_and_a_twice_recorded_sale_stays_together(town):
+def test_a_forward_fold_learns_from_earlier_days_alone_and_scores_no_sale_that_it_learned(town):
     town = town.assign(sale_date=dates(200))
-    outcome = fit(pd.concat([town, town.assign(sale_date=town.sale_date + pd.Timedelta(days=40))]))
+    again = town.assign(sale_date=town.sale_date + pd.to_timedelta(np.where(town.id % 2, 5, 400), "D"))
+    outcome = fit(pd.concat([town, again]))
     assert outcome.scheme.startswith("forward in time")
-    assert (outcome.oof.groupby("id").fold.agg(["nunique", "size"]) == [1, 2]).all().all()
-    sold = town.sale_date.groupby(town.id.astype(str).map(outcome.oof.groupby("id").fold.first()).fillna("-1"))
-    assert len(sold) == 5
-    assert (sold.max().to_numpy()[:-1] < sold.min().to_numpy()[1:]).all()
+    homes = outcome.data.subjects.homes
+    splits = make_folds(homes, outcome.data.y, outcome.config.validation, 0).splits.values()
+    assert len(splits) == 4
+    for split in splits:
+        assert homes.days[split.training].max() < homes.days[split.scored].min()
+        assert not set(homes.ids[split.training]) & set(homes.ids[split.scored])
+
+
+@pytest.mark.parametrize("twins", ["consecutive", "at one place", "relisted with a cell changed", "with a new price"])
+def test_a_home_on_several_rows_does_not_flatter_the_score(twins):
+    sales = town_listings(150)[0].drop(columns="title")
+    copies = sales.assign(id=sales.id + 1_000)
+    if twins in ("consecutive", "at one place"):
+        copies = copies.assign(area_m2=copies.area_m2 + 2, year_built=copies.year_built + 1)
+    elif twins == "with a new price":
+        copies = copies.assign(price=copies.price - 1_000)
+    else:
+        copies = copies.assign(bedrooms=copies.bedrooms + 1)
+    both = pd.concat([sales, copies])
+    if twins == "consecutive":
+        both = both.sort_index(kind="stable")
+    if twins == "at one place":
+        both = both.assign(latitude=47 + both.index / 1e3, longitude=8 + both.index % 17 / 1e2)
+    oof = fit(both).oof
+    assert (oof.groupby(oof.id.astype(int) % 1_000).fold.nunique() == 1).mean() > 0.95
+
+
+def test_ids_handed_out_in_price_order_do_not_flatter_the_score():
+    sales = town_listings(200)[0].drop(columns="title")
+    in_order = sales.sort_values(["district", "price"]).assign(id=range(1, 201))
+    assert rmsle(fit(in_order)) == pytest.approx(rmsle(fit(sales)), rel=0.1)
+
+
+def test_the_reported_coverage_falls_when_later_errors_outgrow_the_earlier():
+    sales = market(1_200)
+    noise = np.random.default_rng(0).normal(0, 0.02 * 5 ** ((sales.date - sales.date.min()).dt.days / 365))
+    assert np.nanmean(fit(sales.assign(price=sales.price * np.exp(noise))).covered) < 0.8
+    assert np.nanmean(fit(sales).covered) == pytest.approx(0.92, abs=0.05)
 
 
 def test_year_and_month_columns_are_not_a_sale_date(town):
@@ -87,7 +122,7 @@ def test_a_home_without_a_date_is_valued_as_of_the_latest(town):
     town = town.assign(date=dates(200))
     fit(town.assign(price=town.price * np.exp((town.date - town.date.min()).dt.days / 2000)))
     undated, latest = value(town.drop(columns="date")), value(town.assign(date=town.date.max()))
-    assert undated.equals(latest)
+    assert undated.drop(columns="flags").equals(latest.drop(columns="flags"))
     assert set(undated.as_of) == {str(town.date.max().date())}
     assert (undated.price / value(town.assign(date=town.date.min())).price).median() > 1.4
 

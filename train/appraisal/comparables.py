@@ -32,9 +32,18 @@ class Comparables(Saved):
     settings: config.Comparables
 
     def fit(
-        self, homes: Homes, ids: np.ndarray, y: np.ndarray, strengths: Mapping[str, float], looks: list[str]
+        self,
+        homes: Homes,
+        keys: np.ndarray,
+        ids: np.ndarray,
+        y: np.ndarray,
+        strengths: Mapping[str, float],
+        looks: list[str],
     ) -> "Comparables":
-        """`strengths` is how far each column, the location and the photos move a typical value."""
+        """`strengths` is how far each column, the location and the photos move a typical value.
+
+        `keys` is a number for each home, and 0 where unknown.
+        """
         from scipy.special import ndtr
 
         self.map_ = Map.of(homes.places)
@@ -55,9 +64,12 @@ class Comparables(Saved):
                 pd.Series(_SCORES).groupby(np.nanquantile(homes.numbers[name], ndtr(_SCORES), method="lower")).mean()
             )
             scores = np.interp(homes.numbers[name], quantiles.index, quantiles)
-            self.scores_[name] = np.array(
-                [quantiles.index, (quantiles - np.nanmedian(scores)) / max(np.nanstd(scores), 1)]
-            )
+            middle = np.nanmedian(scores)
+            spread = np.sqrt(np.nanmean((scores - middle) ** 2)) or 1
+            self.scores_[name] = np.array([quantiles.index, (quantiles - middle) / spread])
+        for name in self.weights_.keys() - self.scores_.keys():  # a rare label's effect falls on few homes
+            differing = 1 - pd.Series(homes.categories[name]).value_counts(normalize=True).iloc[0]
+            self.weights_[name] /= np.sqrt(min(2 * differing, 1)) or 1
         blocks = {name: Block.fit(homes.vectors[name], _LOOK_COMPONENTS) for name in looks[:1]}
         self.looks_ = {name: block for name, block in blocks.items() if block}
         self.look_weight_ = strengths.get(PHOTOS, 0.0)
@@ -65,16 +77,16 @@ class Comparables(Saved):
 
         order = np.argsort(homes.days, kind="stable")
         homes = homes.take(order)
-        self.ids_, self.y_, self.homes_ = ids[order], y[order], homes.home_keys()
+        self.ids_, self.y_, self.homes_ = ids[order], y[order], keys[order]
         self.days_, self.places_ = homes.days, homes.places
         self.points_ = self._points(homes)
         return self
 
-    def nearest(self, homes: Homes, count: int) -> pd.DataFrame:
+    def nearest(self, homes: Homes, keys: np.ndarray, count: int) -> pd.DataFrame:
         """Up to `count` rows for each home: its `row`, a `rank` from 1, and the sale's id, price, day and distance."""
         import faiss
 
-        points, keys, found = self._points(homes), homes.home_keys(), []
+        points, found = self._points(homes), []
         # With no date of its own, a home is valued as of the last day, after that day's sales.
         ends = (
             np.searchsorted(self.days_, np.nan_to_num(homes.days, nan=np.inf))

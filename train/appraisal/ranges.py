@@ -29,9 +29,9 @@ class Ranges(Saved):
 
     settings: config.Ranges
 
-    def fit(self, homes: Homes, learners: np.ndarray, values: np.ndarray, actual: np.ndarray) -> np.ndarray:
-        """Learn from out-of-sample values. Gives each row's deviation as judged without that row's own error."""
-        sizes = np.abs(actual - values)
+    def fit(self, homes: Homes, learners: np.ndarray, values: np.ndarray, errors: np.ndarray) -> "Ranges":
+        """Learn from the errors of out-of-sample values."""
+        sizes = np.abs(errors)
         self.typical_ = float(max(sizes.mean(), 1e-9))
         self.model_, expected = None, np.full(len(sizes), self.typical_)
         folds = group_folds(homes.groups, _FOLDS, 0)
@@ -50,20 +50,31 @@ class Ranges(Saved):
         self.deviation_ = float(max(np.sqrt(np.mean(np.minimum(ratios, 10) ** 2)), 1e-9))
         self.reaches_ = np.sort(ratios / self.deviation_).astype(np.float32)
         self.widest_ = float(np.quantile(expected, 0.99) * self.deviation_)
-        return expected * self.deviation_
+        return self
 
-    def deviations(self, homes: Homes, learners: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Each home's forecast standard deviation."""
+    def deviations(
+        self,
+        homes: Homes,
+        learners: np.ndarray,
+        values: np.ndarray,
+        added: np.ndarray,
+        unlike: np.ndarray | bool = False,
+    ) -> np.ndarray:
+        """Each home's forecast standard deviation, with that of an error `added` to those that validation saw.
+
+        A home `unlike` the training data gets at least that of the widest 1%.
+        """
         relative = self.model_.predict(self._inputs(homes, learners, values)) if self.model_ else np.ones(len(homes))
-        return relative * self.typical_ * self.deviation_
+        usual = relative * self.typical_ * self.deviation_
+        return np.hypot(np.where(unlike, np.maximum(usual, self.widest_), usual), added)
 
     def reach(self, coverage: float | None = None) -> float:
         """How many deviations a range extends each way."""
         rank = int(np.ceil((len(self.reaches_) + 1) * (coverage or self.settings.coverage)))
         return float(self.reaches_[min(rank, len(self.reaches_)) - 1])
 
-    def grades(self, deviations: np.ndarray) -> np.ndarray:
-        return _GRADES[np.searchsorted(self.settings.grades, deviations)]
+    def grades(self, deviations: np.ndarray, unlike: np.ndarray) -> np.ndarray:
+        return np.where(unlike, _GRADES[-1], _GRADES[np.searchsorted(self.settings.grades, deviations)])
 
     def _inputs(self, homes: Homes, learners: np.ndarray, values: np.ndarray) -> np.ndarray:
         disagreement = [learners.std(axis=1), np.abs(learners - values[:, None]).max(axis=1)]

@@ -13,7 +13,7 @@ import pandas as pd
 
 from shared.roles import POSTCODE
 from shared.tables import name_key, name_words
-from train.homes import Arrays, Homes
+from train.homes import Arrays, Homes, is_empty
 from train.saving import Saved
 
 Valuing = Callable[[Homes], np.ndarray]
@@ -24,6 +24,7 @@ _PLACE = re.compile(
 )
 _TRIED_PLACES = 60
 _VALUED_AT_ONCE = 20_000
+_MEASURED_HOMES, _LEAST_MEASURED, _MOST_MEASURED = 1_500, 16, 150  # in all, and for each part
 
 
 def is_place(column: str) -> bool:
@@ -48,6 +49,7 @@ class Reasons(Saved):
             self._cover(LOCATION, "ids")
         if not np.isnan(homes.days).all():
             self._cover(MARKET, "days")
+            self._cover(MARKET, "horizons")
         self._cover(EARLIER_SALE if history else LOCATION if LOCATION in self.parts_ else "", "homes")
         self.parts_.pop("", None)
         for field in ("vectors", "texts"):
@@ -67,10 +69,46 @@ class Reasons(Saved):
 
     def effects(self, homes: Homes, values: np.ndarray, value: Valuing) -> pd.DataFrame:
         """Each part's effect on the learners' scale. A row adds up to its `values` less the typical home's."""
+        if not self.parts_:
+            return pd.DataFrame(index=range(len(homes)))
         step = max(1, _VALUED_AT_ONCE // (2 * len(self.parts_)))
         chunks = [slice(start, start + step) for start in range(0, len(homes), step)]
         effects = [self._effects(homes.take(rows), values[rows], value) for rows in chunks]
         return pd.DataFrame(np.concatenate(effects), columns=list(self.parts_))
+
+    def strengths(self, homes: Homes, value: Valuing) -> dict[str, float]:
+        """The root mean square of each part's effect on these homes, measured on some of those that differ in it.
+
+        A random few would miss what is rare and dear, such as a waterfront.
+        """
+        if not self.parts_:
+            return {}
+        order = np.random.default_rng(0).permutation(len(homes))
+        most = int(np.clip(_MEASURED_HOMES // len(self.parts_), _LEAST_MEASURED, _MOST_MEASURED))
+        differing = [order[self._differs(homes, fields)[order]] for fields in self.parts_.values()]
+        rows = np.concatenate([each[:most] for each in differing])
+        if not len(rows):
+            return dict.fromkeys(self.parts_, 0.0)
+        measured = np.repeat(range(len(differing)), [len(each[:most]) for each in differing])
+        sample, alone = homes.take(rows), {part: measured == at for at, part in enumerate(self.parts_)}
+        distinct, position = np.unique(rows, return_inverse=True)
+        whole = value(homes.take(distinct))[position]
+        as_first = value(self._mixed(sample, alone)) - self.base_
+        as_last = whole - value(self._mixed(sample, {part: ~own for part, own in alone.items()}))
+        squares = ((as_first + as_last) / 2) ** 2
+        return {
+            part: float(np.sqrt(squares[own].mean() * len(differ) / len(homes))) if len(differ) else 0.0
+            for (part, own), differ in zip(alone.items(), differing, strict=True)
+        }
+
+    def empty_parts(self, homes: Homes) -> Arrays:
+        """For each part that columns, photos or text fill, the homes that say nothing of it."""
+        found = {}
+        for part, fields in self.parts_.items():
+            arrays = [_array(homes, field, key) for field, key in fields if key]
+            if arrays and part != MARKET:
+                found[part] = np.all([is_empty(each if each.ndim == 1 else each[:, 0]) for each in arrays], axis=0)
+        return found
 
     def _effects(self, homes: Homes, values: np.ndarray, value: Valuing) -> np.ndarray:
         size = len(self.parts_)
@@ -99,6 +137,8 @@ class Reasons(Saved):
         differs = np.zeros(len(homes), dtype=bool)
         for field, key in fields:
             mine, typical = _array(homes, field, key), _array(self.typical_, field, key)
+            if field == "vectors":  # the typical home has none
+                mine, typical = mine[:, 0], typical[:, 0]
             differs |= ((mine != typical) & ~(pd.isna(mine) & pd.isna(typical))).reshape(len(homes), -1).any(axis=1)
         return differs
 
@@ -127,6 +167,7 @@ def _typical(homes: Homes, used: list[str]) -> Homes:
         ids=nothing,
         homes=nothing,
         days=median(homes.days),
+        horizons=np.array([np.inf]),
         numbers={name: median(values) for name, values in homes.numbers.items()},
         categories={
             name: pd.Series(labels).mode().to_numpy(dtype=object)[:1] for name, labels in homes.categories.items()

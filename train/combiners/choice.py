@@ -1,17 +1,26 @@
 """Fits the combiner that the config names, or picks one by validation."""
 
 import numpy as np
+import pandas as pd
 
-from train.combiners.combiner import Combiner, Mean, RidgeStack
+from train.combiners.combiner import Combiner, Mean, RidgeStack, Weighted
 from train.combiners.mlp import Mlp
 from train.combiners.triad import Triad
 from train.config import Config
 from train.features.wild_targets import robust_spread
+from train.homes import group_folds
 from train.metrics import loss
 
-COMBINERS: dict[str, type[Combiner]] = {"mean": Mean, "ridge": RidgeStack, "triad": Triad, "mlp": Mlp}
+COMBINERS: dict[str, type[Combiner]] = {
+    "mean": Mean,
+    "weighted": Weighted,
+    "ridge": RidgeStack,
+    "triad": Triad,
+    "mlp": Mlp,
+}
 """From the simplest."""
 _LEAST_ROWS = 20
+_BATCHES = 20  # of homes, whose scores give the standard error of any metric
 _WILD_SPREADS = 8  # an error this large is the price's fault, and says nothing of which learner to trust
 
 
@@ -20,28 +29,51 @@ def make_combiner(name: str, config: Config) -> Combiner:
     return COMBINERS[name](config.combiner, config.target.metric, log)
 
 
-def fit_combiner(config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.ndarray) -> tuple[str, Combiner]:
-    """Learn from out-of-sample predictions. `folds` splits those rows again, for `auto` to choose by."""
-    scale = np.log if config.target.scale == "log" else np.asarray
-    errors = scale(y) - scale(predictions).mean(axis=1)
+def fit_combiner(
+    config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, groups: np.ndarray
+) -> tuple[str, Combiner]:
+    """Learn from out-of-sample predictions (rows x learners), each made in one of the `folds`."""
+    predictions, errors = _levelled(predictions, y, folds, log=config.target.scale == "log")
     usual = np.abs(errors) <= _WILD_SPREADS * robust_spread(errors)
-    predictions, y, folds = predictions[usual], y[usual], folds[usual]
-    name: str = config.combiner.type if len(y) >= _LEAST_ROWS else "mean"
+    predictions, y, folds, groups = predictions[usual], y[usual], folds[usual], groups[usual]
+    name: str = config.combiner.type if len(np.unique(groups)) >= _LEAST_ROWS else "mean"
     if name == "auto":
-        losses = {
-            candidate: _validated(candidate, config, predictions, y, folds)
-            for candidate in COMBINERS
-            if candidate in config.combiner.candidates
-        }
-        name = next(each for each, value in losses.items() if value <= min(losses.values()) * (1 + config.combiner.tie))
+        name = _choose(config, predictions, y, folds, groups)
     return name, make_combiner(name, config).fit(predictions, y)
 
 
-def _validated(name: str, config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.ndarray) -> float:
+def _levelled(predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, *, log: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The predictions without the error that all of a fold's share, and the errors that remain in their mean.
+
+    That error is the market's move since the fold's training sales. The final model knows the move, so a combiner
+    that had learned it would add it a second time.
+    """
+    errors = np.log(y[:, None] / predictions) if log else y[:, None] - predictions
+    shared = pd.DataFrame(errors).groupby(folds).transform("median").to_numpy()
+    return predictions * np.exp(shared) if log else predictions + shared, (errors - shared).mean(axis=1)
+
+
+def _choose(config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, groups: np.ndarray) -> str:
+    """The simplest candidate, unless another is ahead by more than a tie and by more than chance."""
+    settings = config.combiner
     if len(np.unique(folds)) < 2:
-        return 0.0
-    combined = np.empty(len(y))
-    for fold in np.unique(folds):
-        own = folds == fold
-        combined[own] = make_combiner(name, config).fit(predictions[~own], y[~own]).predict(predictions[own])
-    return loss(config.target.metric, y, combined)
+        folds = group_folds(groups, config.validation.inner_folds, config.seed)
+    batches = group_folds(groups, _BATCHES, config.seed + 1)
+
+    def losses(name: str) -> np.ndarray:
+        combined = np.empty(len(y))
+        for fold in np.unique(folds):
+            own = folds == fold
+            combined[own] = make_combiner(name, config).fit(predictions[~own], y[~own]).predict(predictions[own])
+        return np.array(
+            [loss(config.target.metric, y[batches == at], combined[batches == at]) for at in range(_BATCHES)]
+        )
+
+    candidates = {name: losses(name) for name in COMBINERS if name in settings.candidates}
+    chosen, *others = candidates
+    for name in others:
+        gains = candidates[chosen] - candidates[name]
+        standard_error = gains.std(ddof=1) / np.sqrt(_BATCHES)
+        if gains.mean() > max(settings.tie * candidates[chosen].mean(), settings.evidence * standard_error):
+            chosen = name
+    return chosen

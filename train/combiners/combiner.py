@@ -1,4 +1,4 @@
-"""What every combiner does, and the two simple ones."""
+"""What every combiner does, and the simple ones."""
 
 from dataclasses import dataclass
 
@@ -43,6 +43,19 @@ class Combiner(Saved):
 
 class Mean(Combiner):
     """Equal weights."""
+
+
+class Weighted(Combiner):
+    """Weights of 0 or more that add up to 1, so that a value always lies among the learners' own."""
+
+    def learn(self, x: np.ndarray, y: np.ndarray) -> None:
+        from scipy.optimize import nnls
+
+        errors = x - self.scaled(y)[:, None]
+        errors /= np.linalg.norm(errors) or 1
+        # The last row asks for a sum of 1. Falling short of it scales every weight alike.
+        weights = nnls(np.vstack([errors, np.ones(x.shape[1])]), np.append(np.zeros(len(y)), 1))[0]
+        self.weights_ = weights / weights.sum()
 
 
 class RidgeStack(Combiner):

@@ -12,22 +12,31 @@ from shared.texts import prepared_texts
 from train.data.values import Values
 from train.features.domain import sale_time_columns
 from train.homes import Homes
+from train.places import about_meridian
 
 
-def assemble(listings: Listings, values: Values) -> Homes:
+def read_places(values: Values) -> np.ndarray:
+    """Rows x (latitude, longitude), as written."""
+    places = np.column_stack([_floats(values, "latitude"), _floats(values, "longitude")])
+    places[(places == 0).all(axis=1) | np.isnan(places).any(axis=1)] = np.nan  # 0, 0 is a failed geocode
+    return places
+
+
+def _floats(values: Values, role: str) -> np.ndarray:
+    name = sole(values.columns, role)
+    return values.frame[name].to_numpy(dtype=float) if name else np.full(len(values.frame), np.nan)
+
+
+def assemble(listings: Listings, values: Values, meridian: float | None) -> Homes:
     columns, frame = values.columns, values.frame
-
-    def floats(role: str) -> np.ndarray:
-        name = sole(columns, role)
-        return frame[name].to_numpy(dtype=float) if name else np.full(len(frame), np.nan)
 
     def in_order(*roles: str) -> list[str]:
         return sorted(named(columns, *roles), key=name_key)  # so that the order of a file's columns is of no account
 
     ids = listings.ids(columns).to_numpy(dtype=object) if sole(columns, "id") else np.full(len(frame), "", dtype=object)
     home = sole(columns, "home")
-    places = np.column_stack([floats("latitude"), floats("longitude")])
-    places[(places == 0).all(axis=1) | np.isnan(places).any(axis=1)] = np.nan  # 0, 0 is a failed geocode
+    places = read_places(values) if meridian is None else about_meridian(read_places(values), meridian)
+    days = _floats(values, "date")
     numbers = {name: frame[name].to_numpy(dtype=float) for name in in_order("number", "latitude", "longitude")}
     if placed := len(named(columns, "latitude", "longitude")) == 2:
         numbers |= dict(zip([*named(columns, "latitude"), *named(columns, "longitude")], places.T, strict=True))
@@ -35,7 +44,8 @@ def assemble(listings: Listings, values: Values) -> Homes:
         ids=ids,
         homes=frame[home].to_numpy(dtype=object) if home else ids,
         groups=np.arange(len(frame)),
-        days=floats("date"),
+        days=days,
+        horizons=np.nan_to_num(days, nan=np.inf),
         places=places,
         market=np.zeros(len(frame)),
         numbers=numbers,

@@ -1,20 +1,23 @@
-"""Rows not to learn from: replaced by a later table, shifted sideways, unsold, undated, or sold for nothing."""
+"""Rows not to learn from: replaced by a later table, shifted sideways, undated, or sold for nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
+from shared.errors import InputError, count
 from shared.listings import Listings
 from shared.roles import named, sole
-from shared.tables import name_key
 from train.data.values import Values
+from train.homes import tells_rows_apart
 
 Bounds = dict[str, list[float]]
 LEAST_SALES = 10
 _WILD_SPANS = 3
-_SOLD = "sold|closed|settled"
-_ON_THE_MARKET = "active|for sale|available|pending|contingent|coming soon|under (?:offer|contract)|withdrawn|expired"
+_MIXED_SHARE = 0.05  # so many low amounts, and all different, are another kind of price
+_LONG_GAP_DAYS = 90
+_LONG_GAP_SALES = 25  # the time in which so many homes usually sell
+_DECADE_DAYS = 3_650
 
 
 def plausible_bounds(values: Values, rows: np.ndarray) -> Bounds:
@@ -29,16 +32,21 @@ def plausible_bounds(values: Values, rows: np.ndarray) -> Bounds:
     return bounds
 
 
-def shifted_rows(listings: Listings, values: Values, bounds: Mapping[str, list[float]]) -> np.ndarray:
+def wordless_columns(values: Values, bounds: Mapping[str, list[float]], rows: np.ndarray) -> list[str]:
+    """The numeric columns in which a word is too rare to be ordinary."""
+    words = values.unreadable[rows].sum()
+    return [name for name in bounds if words[name] <= 1 + 0.01 * rows.sum()]
+
+
+def shifted_rows(
+    listings: Listings, values: Values, bounds: Mapping[str, list[float]], wordless: Collection[str]
+) -> np.ndarray:
     """Rows with more cells than the header, or with several cells that cannot belong where they stand.
 
     A mansion is far above the range in many columns, so being too large never suffices.
     """
     unreadable = values.unreadable
-    clean = [
-        name for name in unreadable.columns if name in bounds and unreadable[name].sum() <= 1 + 0.01 * len(unreadable)
-    ]
-    words = unreadable[clean].to_numpy(dtype=bool).sum(axis=1)
+    words = unreadable[[name for name in wordless if name in unreadable]].to_numpy(dtype=bool).sum(axis=1)
     below, above = np.zeros((2, len(unreadable)), dtype=int)
     for name in bounds.keys() & set(values.frame.columns):
         below += values.frame[name].to_numpy() < bounds[name][0]
@@ -56,43 +64,57 @@ def nominal_prices(prices: np.ndarray, rows: np.ndarray, share: float) -> np.nda
     return (prices <= 0) | (prices < share * np.median(paid)) if len(paid) else prices <= 0
 
 
-def replaced_rows(listings: Listings, values: Values, ids: pd.Series, held_out: np.ndarray) -> np.ndarray:
-    """Rows whose sale stands again in a later table, or in one that is held out."""
-    columns, frame = values.columns, values.frame
-    target, date = named(columns, "target")[0], sole(columns, "date")
-    table = pd.Series(listings.table_of_row)
-    if len(listings.tables) == 1:
-        return np.zeros(len(frame), dtype=bool)
-    if sole(columns, "id"):
-        listing = ids.where(ids != "", "\0" + frame.index.astype("str"))
+def refuse_mixed_prices(listings: Listings, target: str, prices: np.ndarray, nominal: np.ndarray) -> None:
+    """Transfers are for a few token amounts. Many low prices that all differ are rents, or in another unit."""
+    low = np.flatnonzero(nominal & (prices > 0))
+    shares = pd.Series(prices[low]).value_counts(normalize=True)
+    if len(low) >= max(LEAST_SALES, _MIXED_SHARE * (prices > 0).sum()) and shares[:3].sum() < 0.4:
+        raise InputError(
+            f'"{target}" holds two kinds of amount, such as rents among sales: {count(len(low), "row")} of about '
+            f"{np.median(prices[low]):,.0f} ({listings.places(low[:3])}), and the others of about "
+            f"{np.nanmedian(prices[~nominal]):,.0f}. Train on each kind apart, or write all in one unit. "
+            "To learn from them as they are, set cleaning.nominal_share to 0 in a config."
+        )
+
+
+def replaced_rows(
+    listings: Listings, values: Values, ids: np.ndarray, held_out: np.ndarray, priced: np.ndarray
+) -> np.ndarray:
+    """Rows whose sale stands again in a later table, or in one that is held out.
+
+    `priced` marks the sales. `ids` is "" where a row has none.
+    """
+    if len(listings.tables) == 1 and not held_out.any():
+        return np.zeros(len(ids), dtype=bool)
+    frame, standing = values.frame, ~held_out
+    target = named(values.columns, "target")[0]
+    date = sole(values.columns, "date")
+    rows = pd.DataFrame({"table": listings.table_of_row, "price": frame[target], "day": frame[date] if date else 0})
+    if sole(values.columns, "id"):
+        rows["listing"] = np.where(ids == "", "\0" + frame.index.astype("str"), ids)
     else:
-        listing = pd.util.hash_pandas_object(frame.drop(columns=target), index=False)
-        listing = listing.astype("str") + frame[target].astype("str").fillna("")
-    sale = pd.Series(
-        pd.MultiIndex.from_arrays([listing, frame[date].fillna(-1e9) if date else table * 0]).factorize()[0]
-    )
-    priced = frame[target].notna()
-    # A list of homes to value, with no price column, does not erase their sales.
-    states_prices = np.array([target in each.cells for each in listings.tables])[table]
-    latest = table.where(~held_out).groupby(sale).transform("max")
-    latest_priced = table.where(~held_out & states_prices).groupby(sale).transform("max")
-    replaced = ~held_out & (table < latest_priced.where(priced, latest))
-    if sole(columns, "id"):  # a listing that has since sold
-        sold_in = table.where(priced & ~held_out).groupby(listing).transform("max")
-        replaced |= ~held_out & ~priced & (table < sold_in)
-    deal = pd.Series(pd.MultiIndex.from_arrays([sale, frame[target].fillna(0)]).factorize()[0])
-    return (replaced | (~held_out & priced & deal.isin(deal[held_out & priced]))).to_numpy()
+        rows["listing"] = pd.util.hash_pandas_object(frame.drop(columns=[target, *filter(None, [date])]), index=False)
 
+    def last_table(among: np.ndarray, *keys: str) -> np.ndarray:
+        """For each row, the last table in which one of these rows has the same keys."""
+        tables = rows.table.where(among).groupby([rows[key] for key in keys], dropna=False)
+        return tables.transform("max").fillna(-1).to_numpy()
 
-def unsold_rows(values: Values, priced: np.ndarray) -> np.ndarray:
-    """Listings still on the market, whose price is only asked, in a table that also has real sales."""
-    unsold = np.zeros(len(priced), dtype=bool)
-    for name in named(values.columns, "category"):
-        if "status" in name_key(name) and not values.columns[name].given:
-            status = values.frame[name]
-            if (priced & status.str.fullmatch(_SOLD)).sum() >= LEAST_SALES:
-                unsold |= status.str.match(_ON_THE_MARKET).to_numpy()
-    return unsold & priced
+    table = rows.table.to_numpy()
+    if sole(values.columns, "id"):
+        replaced = priced & (table < last_table(standing & priced, "listing", "day"))
+        # A price that is blank, absent or only asked erases no sale, but a sale does erase the listing that it was.
+        replaced |= ~priced & (table < last_table(standing, "listing", "day"))
+        replaced |= ~priced & (table < last_table(standing & priced, "listing"))
+    else:
+        keys = ("listing", "day", "price")
+        replaced = table < np.where(priced, last_table(standing & priced, *keys), last_table(standing, *keys))
+    # A held-out sale is the same sale though its price or its date was corrected.
+    for same in (["listing", "day"], ["listing", "price"], ["listing", "day", "price"]):
+        lookalikes = rows[standing].duplicated(["table", *same]).to_numpy()
+        if sole(values.columns, "id") or len(same) == 3 or tells_rows_apart(lookalikes):
+            replaced |= priced & (last_table(held_out & priced, *same) >= 0)
+    return replaced & standing
 
 
 def undated_rows(values: Values, priced: np.ndarray) -> np.ndarray:
@@ -100,8 +122,34 @@ def undated_rows(values: Values, priced: np.ndarray) -> np.ndarray:
     if not (name := sole(values.columns, "date")):
         return np.zeros(len(priced), dtype=bool)
     days = values.frame[name].to_numpy()
-    if not len(known := days[priced & ~np.isnan(days)]):
+    known = np.sort(days[priced & ~np.isnan(days)])
+    if not len(known):
         return priced
-    early, late = np.quantile(known, 0.02, method="higher"), np.quantile(known, 0.98, method="lower")
-    span = max(late - early, 365)
-    return priced & ~((days >= early - 3 * span - 3_650) & (days <= late + span))
+    known = _without_late_strays(known)
+    early = np.quantile(known, 0.02, method="higher")
+    first = early - 3 * max(known[-1] - early, 365) - _DECADE_DAYS  # old sales are often few, and move no value
+    return priced & ~((days >= first) & (days <= known[-1]))
+
+
+def _without_late_strays(days: np.ndarray) -> np.ndarray:
+    """Sorted days, less those that stand alone after a long gap. The last date sets the level of every value."""
+    distinct = np.unique(days)
+    steps = np.diff(distinct)
+    if not len(steps):
+        return days
+    low, high = np.quantile(days, [0.25, 0.75])
+    usual_wait = 2 * (high - low) / len(days)
+    long_gap = max(_LONG_GAP_DAYS, _LONG_GAP_SALES * usual_wait, 3 * np.quantile(steps, 0.5, method="lower"))
+    end = len(days)
+    for gap in np.flatnonzero(steps > long_gap)[::-1]:
+        start = int(np.searchsorted(days, distinct[gap], side="right"))
+        late = days[start:end]
+        few = len(late) < min(max(LEAST_SALES, np.sqrt(start) / 2), start / 5)
+        remote = len(late) < start and steps[gap] > _DECADE_DAYS
+        # One date for a few rows, where the others have a day each, stands for "unknown".
+        by_the_day = gap > 0 and np.median(steps[:gap]) < 28
+        placeholder = by_the_day and late[0] == late[-1] and len(late) < start / 8
+        if not (few or remote or placeholder):
+            break
+        end = start
+    return days[:end]

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from shared.console import Say
-from shared.errors import InputError, count
+from shared.errors import InputError
 from shared.listings import Listings
 from shared.roles import Column, named
 from shared.store import Store, open_store
 from train.data.assemble import assemble, needed_columns, require_columns
 from train.data.odd_rows import shifted_rows
 from train.data.unpublished import wait_for_uploads
-from train.data.values import Spelling, read_values, unreadable_notes
-from train.data.vectors import Join, block_parts, block_source
+from train.data.values import Spelling, read_values, unreadable_notes, with_yes_and_no
+from train.data.vectors import Join, block_parts
 from train.features.history import History
 from train.homes import Subjects
 from train.model import Model
@@ -27,35 +27,50 @@ def read_subjects(
 ) -> tuple[Subjects, Listings]:
     listings = Listings.read(tables, model.columns)
     columns = _columns_to_read(model, listings)
-    values = read_values(listings, columns, spelling)
-    sound = ~shifted_rows(listings, values, model.valuer.bounds)
+    values = with_yes_and_no(listings, read_values(listings, columns, spelling), _examples(model))
+    conventions = model.conventions
+    sound = ~shifted_rows(listings, values, conventions.bounds, conventions.wordless)
+    unlike = conventions.unlike_constants(values.frame)
+    values = replace(
+        values, columns={name: each for name, each in values.columns.items() if name not in conventions.constants}
+    )
+    homes, photos = assemble(listings, values, conventions.meridian), np.zeros(len(sound), dtype=int)
     for note in [
         *(note for table in listings.tables for note in table.notes),
         *unreadable_notes(listings, values, sound),
+        *model.pipeline.unknowns_.notes(homes),
     ]:
         say(note)
     if not sound.all():
-        places = listings.places(np.flatnonzero(~sound))
-        say(f"No value for {count((~sound).sum(), 'row')} with cells shifted into the wrong columns: {places}.")
+        say(f"Cells are shifted into the wrong columns: {listings.places(np.flatnonzero(~sound))}.")
 
-    homes, photos = assemble(listings, values), np.zeros(len(sound), dtype=int)
     if blocks := model.pipeline.blocks():
         wait_for_uploads(store, say, listings.photo_keys(columns))
         with open_store(store) as opened:
             _check_encoders(model, opened)
-            join = Join(opened, listings, columns, homes.days, sound)
+            join = Join(opened, listings, columns, sound)
             join.refuse_unseen(blocks, sound)
             homes, photos = replace(homes, vectors=join.vectors(blocks)), join.photo_counts
-    return Subjects(homes, listings.ids(columns), photos, sound), listings
+    refused = {}
+    reused = model.known.reused_ids(homes)
+    if model.uses_photos and store.resolve() == model.store and not named(columns, "home"):
+        refused["its id, and so its photos, were another home's in training"] = reused & (photos > 0)
+    homes = replace(homes, homes=np.where(reused, "", homes.homes))
+    return Subjects(homes, listings.ids(columns), photos, sound, unlike, refused), listings
+
+
+def _examples(model: Model) -> dict[str, np.ndarray]:
+    """Cells of each column, as training read them."""
+    constants = {name: np.array([constant]) for name, constant in model.conventions.constants.items()}
+    return {name: cells for name, cells in model.pipeline.unknowns_.donors.items() if name} | constants
 
 
 def _columns_to_read(model: Model, listings: Listings) -> dict[str, Column]:
     """The model's columns, less those that it does not use. Refuses a table that lacks one that it does."""
     pipeline, columns = model.pipeline, model.columns
-    inputs, sources = pipeline.inputs(), [block_source(block) for block in pipeline.blocks()]
     needed = needed_columns(columns, pipeline.domain_columns)
-    needed += [name for name in named(columns, "text") if name in inputs or any(name == each[2] for each in sources)]
-    if "ids" in inputs or any(kind == "photos" for kind, _, _ in sources):
+    needed += pipeline.text_columns()
+    if "ids" in pipeline.inputs() or model.uses_photos:
         needed += named(columns, "id") or named(columns, "photos")
     if pipeline.step(History):
         needed += named(columns, "home") or named(columns, "id")
@@ -65,7 +80,10 @@ def _columns_to_read(model: Model, listings: Listings) -> dict[str, Column]:
         *named(columns, "number", "date"),
         *(name for name in named(columns, "id", "home") if name in listings.cells),
     ]
-    return {name: column for name, column in columns.items() if name in needed or name in optional}
+    read = {name: column for name, column in columns.items() if name in needed or name in optional}
+    for name, constant in model.conventions.constants.items():
+        read[name] = replace(columns[name], role="category" if isinstance(constant, str) else "number")
+    return read
 
 
 def _check_encoders(model: Model, store: Store) -> None:

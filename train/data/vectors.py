@@ -33,6 +33,11 @@ def block_source(block: str) -> tuple[Kind, str, str]:
     return kind, encoder, part if kind == "texts" else ""
 
 
+def store_option(store: Store | None) -> list[str]:
+    """The words that name this store to a command."""
+    return ["--store", str(store.path)] if store and store.path != DEFAULT_STORE else []
+
+
 def _unit(vectors: np.ndarray) -> np.ndarray:
     vectors = vectors.astype(np.float32)
     return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
@@ -48,16 +53,20 @@ class _Links:
 
 class Join:
     def __init__(
-        self, store: Store, listings: Listings, columns: Mapping[str, Column], days: np.ndarray, rows: np.ndarray
+        self,
+        store: Store,
+        listings: Listings,
+        columns: Mapping[str, Column],
+        rows: np.ndarray,
+        photoless: np.ndarray | None = None,
     ) -> None:
-        """`rows` marks the rows that take part."""
+        """`rows` marks the rows that take part, and `photoless` those of them that get none of their id's photos."""
         self._store, self._listings, self._columns, self._rows = store, listings, columns, rows
         self._keys = listings.photo_keys(columns)
-        # Photos show the home as it was last listed, so they would leak into its earlier sales.
-        by_date = self._keys[rows & (self._keys != "")].iloc[np.argsort(days[rows & (self._keys != "")], kind="stable")]
-        latest = by_date.drop_duplicates(keep="last").rename("listing_id").rename_axis("row").reset_index()
+        shown = rows & (self._keys != "") & (True if photoless is None else ~photoless)
+        owners = self._keys[shown].rename("listing_id").rename_axis("row").reset_index()
         photos = store.rows["photos"][["listing_id", "digest"]].drop_duplicates().rename_axis("stored").reset_index()
-        self.photos = latest.merge(photos, on="listing_id").sort_values(["row", "digest"])
+        self.photos = owners.merge(photos, on="listing_id").sort_values(["row", "digest"])
         """A row for each photo in use, with its `row` in the listings and its `digest`."""
         self._links = {"": _Links(self.photos["row"].to_numpy(), self.photos.stored.to_numpy())}
         for name in named(columns, "text"):
@@ -103,6 +112,13 @@ class Join:
             raise InputError(
                 f"{self._store.path} lacks the photos or current text of {count(len(ids), 'listing')} ({some(ids)}). "
                 f"{way_out}Run this first:\n  {self._extract_command(lacking)}"
+            )
+
+    def refuse_reused_ids(self, reused: np.ndarray) -> None:
+        if len(rows := np.flatnonzero(reused & (self.photo_counts > 0))):
+            raise InputError(
+                f"{self._listings.places(rows[:3])}: an earlier table has these ids for other homes, so the photos in "
+                f"{self._store.path} cannot be told apart. Give each home an id of its own, or pass --no-store."
             )
 
     def vectors(self, blocks: Collection[str]) -> Arrays:
@@ -161,8 +177,7 @@ class Join:
         if len(store.sources.folders) == 1:
             words.append(str(beside_store(store.sources.folders[0], store.path)))
         words += ["--listings", *(str(table.path) for table in self._listings.tables)]
-        if store.path != DEFAULT_STORE:
-            words += ["--store", str(store.path)]
+        words += store_option(store)
         if (id_ := sole(self._columns, "id")) and id_ != sole(store.sources.columns, "id"):
             words += ["--id", id_]
         if absent := {name for kind, name, _ in parts if name not in store.blocks[kind]}:

@@ -6,11 +6,31 @@ import numpy as np
 import pandas as pd
 
 from train import config
+from train.features.domain import sale_time_columns
 from train.features.step import Lesson, Step
 from train.homes import Homes
 
 NONE = "None"
 _LARGEST = 1e18  # whose square still fits a float32
+
+
+@dataclass
+class Limits(Step):
+    """Holds each number within its training range, so that its effect levels off in all that is derived from it."""
+
+    mapped: dict[str, str]
+
+    def fit(self, homes: Homes, lesson: Lesson) -> None:
+        spared = [*homes.place_columns, *sale_time_columns(homes.numbers, self.mapped)]
+        self.limits_ = {
+            name: [float(np.nanmin(values)), float(np.nanmax(values))]
+            for name, values in homes.numbers.items()
+            if name not in spared and not np.isnan(values).all()
+        }
+
+    def transform(self, homes: Homes) -> Homes:
+        held = {name: np.clip(homes.numbers[name], low, high) for name, (low, high) in self.limits_.items()}
+        return homes.with_numbers(held)
 
 
 @dataclass

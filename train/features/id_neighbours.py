@@ -9,7 +9,7 @@ from train import config
 from train.features.step import Lesson, Step
 from train.homes import Homes
 
-_SORTED_BY_TARGET = 0.98
+_SPARE = 3  # times as many are looked at, as some are of the same home or sold later
 
 
 def _integers(ids: np.ndarray) -> np.ndarray:
@@ -20,40 +20,51 @@ def _integers(ids: np.ndarray) -> np.ndarray:
 class IdNeighbours(Step):
     settings: config.IdNeighbours
 
-    def fit(self, homes: Homes, lesson: Lesson) -> None:
+    def fit_transform(self, homes: Homes, lesson: Lesson) -> Homes:
         ids = _integers(homes.ids)
-        means = pd.Series(lesson.y - lesson.y.mean()).groupby(ids).mean()
-        self.on_ = len(means) > self.settings.k + 1 and np.isnan(ids).mean() < 0.5 and means.nunique() > 1
+        rows = np.argsort(ids, kind="stable")[: np.isfinite(ids).sum()]
+        self.on_ = len(np.unique(ids[rows])) > self.settings.k + 1 and 2 * len(rows) > len(ids)
         if self.on_ and self.settings.enabled == "auto":
-            ranks = means.rank().to_numpy()
-            groups = pd.Series(homes.groups).groupby(ids).first().to_numpy()
-            apart = groups[:-1] != groups[1:]  # one home listed twice in a row says nothing of its neighbours
-            standard = (ranks - ranks.mean()) / ranks.std()
-            z = (standard[:-1] * standard[1:])[apart].sum() / np.sqrt(max(apart.sum(), 1))
-            # Ids handed out after sorting by price predict it perfectly, and say nothing of a new home.
-            trend = abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
-            self.on_ = bool(z > self.settings.least_z and trend < _SORTED_BY_TARGET)
-        self.ids_, self.means_ = (
-            array if self.on_ else array[:0] for array in (means.index.to_numpy(), means.to_numpy())
-        )
+            self.on_ = self._follow_streets(homes.groups[rows], (lesson.y + homes.market)[rows])
+        rows = rows if self.on_ else rows[:0]
+        self.ids_, self.targets_ = ids[rows], (lesson.y - lesson.y.mean())[rows]
+        self.homes_, self.days_ = homes.home_keys()[rows], np.nan_to_num(homes.days[rows], nan=-np.inf)
+        return self._features(homes, homes.groups + 1, homes.groups[rows] + 1) if self.on_ else homes
 
     def transform(self, homes: Homes) -> Homes:
-        if not self.on_:
-            return homes
+        return self._features(homes, homes.home_keys(), self.homes_) if self.on_ else homes
+
+    def _follow_streets(self, groups: np.ndarray, y: np.ndarray) -> bool:
+        """Whether, in order of id, targets are like the next one's, and not merely for having been sorted."""
+        apart = groups[:-1] != groups[1:]  # one home listed twice in a row says nothing of its neighbours
+        if not np.ptp(y) or not apart.any():
+            return False
+        ranks = pd.Series(y).rank().to_numpy()
+        standard = (ranks - ranks.mean()) / ranks.std()
+        autocorrelation = (standard[:-1] * standard[1:])[apart].sum() / np.sqrt(apart.sum())
+        # Along a street, prices step up as often as down. A table sorted by price, even within districts, does not.
+        steps = np.sign(np.diff(y))[apart]
+        one_way = abs(steps.sum()) / np.sqrt(max(np.abs(steps).sum(), 1))
+        return bool(autocorrelation > self.settings.least_z > one_way)
+
+    def _features(self, homes: Homes, own: np.ndarray, theirs: np.ndarray) -> Homes:
+        """A row and a sale with the same key in `own` and `theirs` are of one home. 0 is no key."""
         ids, k = _integers(homes.ids), self.settings.k
         margin = self.settings.margin * np.ptp(self.ids_)
         inside = (ids >= self.ids_[0] - margin) & (ids <= self.ids_[-1] + margin)
-        window = np.searchsorted(self.ids_, ids[inside])[:, None] + np.arange(-k, k + 1)
+        window = np.searchsorted(self.ids_, ids[inside])[:, None] + np.arange(-_SPARE * k, _SPARE * k + 1)
         candidates = np.clip(window, 0, len(self.ids_) - 1)
         distances = np.abs(self.ids_[candidates] - ids[inside, None])
-        distances[(candidates != window) | (distances == 0)] = np.inf  # a row is never its own neighbour
+        same_home = (distances == 0) | ((theirs[candidates] == own[inside, None]) & (own[inside, None] != 0))
+        later = self.days_[candidates] > homes.horizons[inside, None]
+        distances[(candidates != window) | same_home | later] = np.inf
         nearest = np.argsort(distances, axis=1, kind="stable")[:, :k]
         distances = np.take_along_axis(distances, nearest, axis=1)
         weights = 1 / distances if self.settings.weights == "distance" else np.isfinite(distances)
+        targets = self.targets_[np.take_along_axis(candidates, nearest, axis=1)]
         values = np.full(len(homes), np.nan)
-        values[inside] = np.average(
-            self.means_[np.take_along_axis(candidates, nearest, axis=1)], axis=1, weights=weights
-        )
+        with np.errstate(invalid="ignore"):  # where none is left
+            values[inside] = (weights * targets).sum(axis=1) / weights.sum(axis=1)
         return homes.with_signals({"id neighbours": values})
 
     def notes(self) -> list[str]:

@@ -30,7 +30,7 @@ class Market(Step):
 
     def fit(self, homes: Homes, lesson: Lesson) -> None:
         self.days_, self.levels_ = np.zeros(0), np.zeros(0)
-        if SALE_DATE not in homes.numbers or len(np.unique(homes.days)) < 3:
+        if SALE_DATE not in homes.numbers or len(homes) < self.settings.least_sales or len(np.unique(homes.days)) < 3:
             return
         days = homes.days
         first = max(

@@ -30,6 +30,7 @@ class Neighbours(Step):
         self.street_ = self.map_.street(homes.places)
         known = np.flatnonzero(~np.isnan(homes.places[:, 0]))
         points = self._points(homes)
+        self.days_ = np.nan_to_num(homes.days[known], nan=-np.inf)
         self.points_, self.centres_ = points[known].astype(np.float32), Nearest.centres(points[known])
         self.targets_ = np.column_stack([lesson.y - homes.signals[BASELINE], lesson.y - lesson.y.mean()])[known]
         self.homes_ = np.append(homes.home_keys()[known], np.uint64(0))
@@ -56,22 +57,29 @@ class Neighbours(Step):
     def transform(self, homes: Homes) -> Homes:
         if not self.map_:
             return homes
-        index, points, keys = self._index, self._points(homes), homes.home_keys()
-        summary, known = np.full((len(homes), self._width), np.nan), np.flatnonzero(~np.isnan(homes.places[:, 0]))
-        for part in np.split(known, range(_QUERIED_ROWS, len(known), _QUERIED_ROWS)) if len(known) else ():
-            distances, rows = index.search(points[part], max(self.settings.counts) + _SPARE)
-            distances[(self.homes_[rows] == keys[part, None]) & (keys[part, None] != 0)] = np.inf
-            summary[part] = self._summary(distances, rows)
+        index, by_date = self._index
+        points, keys = self._points(homes), homes.home_keys()
+        summary, known = np.full((len(homes), self._width), np.nan), ~np.isnan(homes.places[:, 0])
+        ends = np.searchsorted(self.days_[by_date[:-1]], homes.horizons, side="right")
+        for end in np.unique(ends[known]).tolist():
+            alike = np.flatnonzero(known & (ends == end))
+            for part in np.split(alike, range(_QUERIED_ROWS, len(alike), _QUERIED_ROWS)):
+                distances, ranks = index.search(points[part], max(self.settings.counts) + _SPARE, end)
+                rows = by_date[ranks]
+                distances[(self.homes_[rows] == keys[part, None]) & (keys[part, None] != 0)] = np.inf
+                summary[part] = self._summary(distances, rows)
         return self._features(homes, summary)
 
     def switch(self) -> str | None:
         return "neighbours.enabled" if self.map_ else None
 
     @cached_property
-    def _index(self) -> Nearest:
+    def _index(self) -> tuple[Nearest, np.ndarray]:
+        """The sales under their ranks by date, and the row of each rank. Rank -1, for none, gives row -1."""
+        by_date = np.argsort(self.days_, kind="stable")
         index = Nearest(self.centres_)
-        index.add(self.points_, np.arange(len(self.points_)))
-        return index
+        index.add(self.points_, np.argsort(by_date))
+        return index, np.append(by_date, -1)
 
     @property
     def _width(self) -> int:

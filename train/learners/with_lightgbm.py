@@ -8,6 +8,7 @@ import numpy as np
 
 from shared.threads import thread_budget
 from train.learners.booster import Boosted, Booster, Fit
+from train.workers import steady_threads
 
 
 class LightGbmModel(Boosted):
@@ -19,24 +20,19 @@ class LightGbmModel(Boosted):
 
         # The wheels' GPU learner is the OpenCL one, and it is fastest with few bins.
         device = {"device_type": "gpu", "max_bin": 63} if fit.gpu else {"deterministic": True, "force_col_wise": True}
-        params = {
-            "objective": "l2",
-            **device,
-            **fit.params,
-            "seed": fit.seed,
-            "num_threads": fit.threads,
-            "verbosity": -1,
-        }
+        params = {"objective": "l2", **device, **fit.params, "seed": fit.seed, "verbosity": -1}
         rows = lightgbm.Dataset(fit.x, fit.y)
         watching: dict[str, Any] = {}
         if fit.watched:
             stop = lightgbm.early_stopping(fit.patience, verbose=False)
             watching = {"valid_sets": [rows.create_valid(*fit.watched)], "callbacks": [stop]}
-        model = lightgbm.train(params, rows, fit.rounds, **watching)
+        with steady_threads(fit.threads) as threads:
+            model = lightgbm.train(params | {"num_threads": threads}, rows, fit.rounds, **watching)
         return cls(model, model.best_iteration)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self.model.predict(x, num_threads=min(thread_budget(), 1 + len(x) // 2_000))
+        with steady_threads(min(thread_budget(), 1 + len(x) // 2_000)) as threads:
+            return self.model.predict(x, num_threads=threads)
 
     def write(self, path: Path) -> None:
         path.write_text(self.model.model_to_string(), encoding="utf-8", newline="\n")

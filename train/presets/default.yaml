@@ -5,6 +5,7 @@ roles: {} # COLUMN: ROLE, as --role, --id and --target give them
 decimal: null # point or comma, for a file that leaves 1.234 in doubt
 date_order: null # day-first or month-first, for a file that leaves 01/02/2024 in doubt
 as_of: null # a date at which to value the rows in predictions.csv; otherwise each at its own
+until: null # a date after which sales are held out, so that the model sees none of them
 
 target:
   price: auto # true or false. Only a price has nominal values to leave out
@@ -25,6 +26,7 @@ gpu_rows: 100000 # auto does so from this many sales; on fewer, a GPU spends its
 validation:
   scheme: auto # forward when there is a sale date, else kfold
   folds: 5
+  forward_rows: 50 # with fewer sales, the first folds would learn from next to nothing
   forward_folds: 4
   forward_share: 0.5 # the latest sales that are validated; the rest are only learned from
   placeholder_homes: 5 # a photo shared by this many homes is a placeholder, and links none of them
@@ -37,6 +39,7 @@ features:
   formulas: {} # NAME: arithmetic on numeric columns, such as "sqft_living / (bedrooms + 1)"
   columns:
     skew: 0.75 # a number with more skew than this, and no negative value, is taken as log1p
+    rarely_empty: 0.05 # a column empty on fewer rows than this share teaches nothing of what an empty cell means
   postcode_areas: true # a postcode less its last characters, so that thin ones borrow from their wider area
   wild_targets: # pulled in for learning, never for scoring
     enabled: true
@@ -44,6 +47,7 @@ features:
     least_error: 0.7 # if it is also this far off: on the log scale, a factor of 2
   market:
     enabled: true
+    least_sales: 50 # fewer cannot tell the market from the homes that happened to sell
     trend_years: 1.0 # a trend is carried forward, fading by 63% in this time
   neighbours:
     enabled: true
@@ -61,7 +65,7 @@ features:
     smoothing: 10 # a level counts this many average homes besides its own
     least_homes: 3 # a rarer level is average: in a level of two, each would be told the other's price
   id_neighbours:
-    enabled: auto # only where the training rows show autocorrelation along the id; or true, false
+    enabled: false # ids are often handed out in price order, which leaks it. true, or auto where close ids have like targets
     k: 5
     weights: plain # or distance
     least_z: 4 # standard errors of autocorrelation; chance passes 4 once in 30,000 times
@@ -106,10 +110,11 @@ learners:
     params: { alpha: auto } # by generalised cross-validation
 
 combiner:
-  type: auto # the best of the candidates by validation; or mean, ridge, triad, mlp
+  type: auto # the simplest of the candidates, unless validation shows another to be better; or one by name
   scale: log # or price. A target on the plain scale is always combined as it is
-  candidates: [mean, ridge, triad] # mlp overfits, so it is not among them
+  candidates: [mean, weighted] # ridge, triad and mlp can leave the range of their learners, so they are not among them
   tie: 0.002 # within this share of the best score, the simpler combiner wins
+  evidence: 2 # and also unless the other is ahead by this many standard errors
   ridge:
     alpha: 0.1
     positive: true # negative weights on learners this alike are noise
@@ -123,6 +128,7 @@ ranges:
   coverage: 0.9 # how often the actual value should fall from low to high
   grades: [0.1, 0.15, 0.22] # the largest forecast standard deviation, on the learners' scale, for A, B and C
   far_years: 1.0 # a date further than this past the last training sale is flagged
+  far_km: 30 # a home further than this from every training sale gets no value. Where sales are sparse, it is more
 
 comparables: # how unlike a sale is made by each of these, as a share of the price
   street: 0.03 # the typical distance to the twentieth nearest address

@@ -34,7 +34,7 @@ def model_report(outcome: Outcome) -> str:
     area, areas = _areas(outcome)
     counts = areas.value_counts()
     by_area = {str(name): sales[areas == name] for name in counts.index[counts >= _LEAST_SALES][:_AREAS]}
-    strongest = sorted(outcome.model.valuer.strengths.items(), key=lambda pair: -pair[1])[:_FEATURES]
+    strongest = sorted(outcome.model.strengths.items(), key=lambda pair: -pair[1])[:_FEATURES]
     embeddings, left_out = pipeline.always(Embeddings), data.left_out_table()
     ratios = bool(actual.min() > 0 and predicted.min() > 0)
     return render(
@@ -48,6 +48,7 @@ def model_report(outcome: Outcome) -> str:
         shown_score=shown_score,
         log=log,
         ratios=ratios,
+        tested=int(sales.covered.count()),
         standards=STANDARDS,
         studies={
             title: {label: _study(part, ratios) for label, part in parts.items()}
@@ -159,8 +160,8 @@ def _misses(outcome: Outcome, sizes: np.ndarray, errors: np.ndarray) -> list[dic
     rows, keys = outcome.oof_rows[worst], data.listings.photo_keys(data.columns)
     photos = thumbnails(outcome.model.store, dict.fromkeys(keys[rows], 1))
     shown = sorted(
-        (name for name in outcome.model.valuer.strengths if name in data.listings.cells),
-        key=lambda name: -outcome.model.valuer.strengths[name],
+        (name for name in outcome.model.strengths if name in data.listings.cells),
+        key=lambda name: -outcome.model.strengths[name],
     )[:3]
     return [
         {

@@ -26,7 +26,8 @@ def valuation_sheets(
     store: Path,
 ) -> Iterator[str]:
     chosen, valued = subjects.take(rows), values.iloc[rows]
-    reasons, sales = model.reasons(chosen, valued.iloc[:, 1].to_numpy()), model.comparables(chosen, comps or _COMPS)
+    amounts = valued.iloc[:, 1].to_numpy()
+    reasons, sales = model.explain(chosen, amounts), model.comparable_sales(chosen, amounts, comps or _COMPS)
     sales.columns = ["subject", *sales.columns[1:]]
     columns = {name: column for name, column in model.columns.items() if name in listings.cells}
     keys = listings.photo_keys(columns)
@@ -48,7 +49,7 @@ def valuation_sheets(
             home=dict(zip(["id", "value", *values.columns[2:]], valued.iloc[at], strict=True)),
             target=model.target,
             log=model.pipeline.scale.log,
-            coverage=coverage or model.valuer.ranges.settings.coverage,
+            coverage=coverage or model.ranges.settings.coverage,
             title=next((cells[name] for name in named(columns, "text")), ""),
             photos=photos[keys[row]],
             typical=reasons.iat[at, 1],

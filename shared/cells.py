@@ -1,0 +1,18 @@
+"""What a cell can say whatever its column is: nothing, yes or no."""
+
+import pandas as pd
+
+MISSING = {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>"}
+MISSING |= {"#n/a", "#value!", "#ref!", "#div/0!", "#num!", "#name?", "inf", "-inf", "infinity", "-infinity"}
+_YES = ["1", "y", "yes", "t", "true", "ja", "oui", "si", "sí", "sì", "sim", "wahr", "vrai", "да", "是", "有"]
+_NO = ["0", "n", "no", "f", "false", "nein", "nee", "non", "não", "falsch", "faux", "нет", "否", "无", "無"]
+_TRUTH = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
+
+
+def is_missing(cells: pd.Series) -> pd.Series:
+    return cells.str.lower().isin(MISSING)
+
+
+def yes_or_no(cells: pd.Series) -> pd.Series:
+    """1 for a yes, 0 for a no, and NaN for anything else."""
+    return cells.str.lower().map(_TRUTH).astype(float)

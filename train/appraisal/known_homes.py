@@ -1,0 +1,82 @@
+"""Which training home, if any, a listing is of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from train.homes import Homes, is_empty, tells_rows_apart
+from train.saving import Saved
+
+_TELLING_COLUMNS = 8
+_MOST_COINCIDENCE = 0.1  # the chance that two homes agree in a column that tells them apart
+_CHANCE_AGREEMENT = 0.34  # of those columns
+_SAME_DEAL_DAYS = 30
+
+
+@dataclass
+class KnownHomes(Saved):
+    """Knows the training homes by their ids and by their cells. It keeps hashes alone."""
+
+    def fit(self, homes: Homes, spared: list[str]) -> "KnownHomes":
+        columns = {name: values for name, values in (homes.numbers | homes.categories).items() if name not in spared}
+        self.columns_ = list(columns)
+        distinct = np.unique(homes.groups, return_index=True)[1]
+        if not tells_rows_apart(pd.Series(self._contents(homes)[distinct]).duplicated().to_numpy()):
+            self.columns_ = []
+        coincidence = pd.Series({name: _coincidence(values) for name, values in columns.items()}, dtype=float)
+        self.telling_ = coincidence[coincidence < _MOST_COINCIDENCE].nsmallest(_TELLING_COLUMNS).index.tolist()
+        homes = homes.take(np.argsort(homes.days, kind="stable"))
+        self.keys_, self.contents_, self.days_ = homes.home_keys(), self._contents(homes), homes.days
+        self.cells_ = self._cells(homes)
+        return self
+
+    def keys(self, homes: Homes) -> np.ndarray:
+        """A number for each home: from its id or, without one, from its cells. 0 where neither tells."""
+        keys = homes.home_keys()
+        contents = self._contents(homes)
+        by_content = np.append(self.keys_, np.uint64(0))[_last_position(self.contents_, contents)]
+        return np.select([keys != 0, by_content != 0], [keys, by_content], contents)
+
+    def reused_ids(self, homes: Homes) -> np.ndarray:
+        """The homes whose id was that of quite another home in training."""
+        sales = _last_position(self.keys_, homes.home_keys())
+        mine, theirs = self._cells(homes), self.cells_[sales]
+        compared = (mine != 0) & (theirs != 0)
+        agreeing = (compared & (mine == theirs)).sum(axis=1)
+        return (sales >= 0) & (compared.sum(axis=1) > 1) & (agreeing <= _CHANCE_AGREEMENT * compared.sum(axis=1))
+
+    def trained_on(self, homes: Homes) -> np.ndarray:
+        """The homes whose price the model learned. A clearly later date is another sale."""
+        sales = np.maximum(
+            _last_position(self.keys_, homes.home_keys()), _last_position(self.contents_, self._contents(homes))
+        )
+        return (sales >= 0) & ~(homes.days > self.days_[sales] + _SAME_DEAL_DAYS)
+
+    def _contents(self, homes: Homes) -> np.ndarray:
+        contents = np.zeros(len(homes), dtype=np.uint64)
+        for name in self.columns_:
+            contents = pd.util.hash_array(contents ^ _hashes(homes, name))
+        return contents
+
+    def _cells(self, homes: Homes) -> np.ndarray:
+        """Homes x telling columns."""
+        return homes.matrix({name: _hashes(homes, name).astype(np.uint16) for name in self.telling_}, np.uint16)
+
+
+def _coincidence(values: np.ndarray) -> float:
+    shares = pd.Series(values[~is_empty(values)]).value_counts(normalize=True)
+    return float((shares**2).sum()) if len(shares) else 1.0
+
+
+def _hashes(homes: Homes, name: str) -> np.ndarray:
+    """0 for an empty cell."""
+    values = (homes.numbers | homes.categories)[name]
+    return np.where(is_empty(values), 0, pd.util.hash_array(values) | 1)
+
+
+def _last_position(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Where each key last stands among the known ones; -1 if nowhere, or if it is 0."""
+    last = pd.Series(known).drop_duplicates(keep="last")
+    positions = np.append(last.index, -1)[pd.Index(last).get_indexer(keys)]
+    return np.where(keys == 0, -1, positions)

@@ -1,0 +1,84 @@
+"""Which rows may be of one home or one deal. Validation never scores one of them by a model that saw another."""
+
+import numpy as np
+import pandas as pd
+
+from train.homes import Homes
+
+_LONGEST_RUN = 30  # more rows in a row at one price come from sorting, and not from one deal
+_MOST_RELISTINGS = 4  # more rows that are all but alike are the flats of one building
+_CHANCE = 0.05  # of a row having a near copy that is another home
+Keyed = tuple[np.ndarray, np.ndarray]
+"""Some rows, and a key for each. Those with one key belong together."""
+
+
+def linked_groups(homes: Homes, y: np.ndarray, photos: pd.DataFrame | None, placeholder_homes: int) -> np.ndarray:
+    """One number for all rows that share an id, a home, a photo, a deal or their cells, even through others."""
+    rows = np.arange(len(homes))
+    copies, *near_copies = _copies(homes, y)
+    keyed = [copies, *((rows[keys != ""], keys[keys != ""]) for keys in (homes.ids, homes.homes))]
+    keyed += [(rows[deals >= 0], deals[deals >= 0]) for deals in same_deal(homes, y)]
+    alike = _components(near_copies, len(homes))
+    relisted = np.bincount(alike)[alike] <= _MOST_RELISTINGS
+    keyed.append((rows[relisted], alike[relisted]))
+    if photos is not None:
+        owners = np.where(homes.homes != "", homes.homes, rows)[photos["row"]]
+        sharers = pd.Series(owners).groupby(photos.digest.to_numpy()).transform("nunique").to_numpy()
+        own = photos[sharers < placeholder_homes]
+        keyed.append((own["row"].to_numpy(), own.digest.to_numpy()))
+    return _components(keyed, len(homes))
+
+
+def _components(keyed: list[Keyed], size: int) -> np.ndarray:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    starts, ends = [np.zeros(0, dtype=int)], [np.zeros(0, dtype=int)]
+    for members, keys in keyed:
+        firsts = pd.Series(members).groupby(pd.factorize(keys)[0]).transform("first").to_numpy()
+        starts.append(members[members != firsts])
+        ends.append(firsts[members != firsts])
+    links = (np.concatenate(starts), np.concatenate(ends))
+    graph = coo_array((np.ones(len(links[0])), links), shape=(size, size))
+    return connected_components(graph, directed=False)[1]
+
+
+def same_deal(homes: Homes, y: np.ndarray) -> list[np.ndarray]:
+    """Several numberings of the rows, -1 for none. A number's rows have one price and date, and something more.
+
+    Registers list a sale of several parcels on consecutive rows, or at one place, each with the whole price.
+    """
+    deal = numbered(y, np.nan_to_num(homes.days, nan=np.inf))
+    runs = np.cumsum(np.diff(deal, prepend=-2) != 0)
+    long = (np.bincount(runs)[runs] > _LONGEST_RUN) & np.isnan(homes.days)
+    shared = [numbered(deal, np.where(long, np.nan, runs)), numbered(deal, *homes.places.T)]
+    shared += [numbered(deal, pd.Series(texts).replace("", None).to_numpy()) for texts in homes.texts.values()]
+    return [np.where(deal < 0, -1, each) for each in shared]
+
+
+def numbered(*keys: np.ndarray) -> np.ndarray:
+    """One number for the rows that agree in every key; -1 where a key is missing."""
+    table = pd.DataFrame(dict(enumerate(keys)))
+    return table.groupby(list(table.columns), sort=False).ngroup().fillna(-1).to_numpy(dtype=int)
+
+
+def _copies(homes: Homes, y: np.ndarray) -> list[Keyed]:
+    """By all cells; then, for each column, by all the others, where those are too rare to agree by chance."""
+    rows = np.arange(len(homes))
+    columns = [values for name, values in homes.numbers.items() if name not in homes.place_columns]
+    columns += [*homes.categories.values(), numbered(*homes.places.T), homes.days, y]
+    random = np.random.default_rng(0)
+    hashes, rarities = [], []
+    for values in columns:
+        codes = pd.factorize(values, use_na_sentinel=False)[0]
+        counts = np.bincount(codes)
+        if len(counts) > 1:
+            hashes.append(random.integers(0, 2**64, len(counts), dtype=np.uint64)[codes])
+            rarities.append(np.log(len(rows) / counts).astype(np.float32)[codes])
+    whole_hash, whole_rarity = np.sum(hashes, axis=0), np.sum(rarities, axis=0)
+    keyed = [(rows, whole_hash)]
+    for cell_hash, cell_rarity in zip(hashes, rarities, strict=True):
+        keys = whole_hash - cell_hash
+        telling = (whole_rarity - cell_rarity > np.log(len(rows) / _CHANCE)) & pd.Series(keys).duplicated(keep=False)
+        keyed.append((rows[telling], keys[telling]))
+    return keyed
