@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from extract.encoders.choice import choose_encoders
-from extract.engine import Engine, Hardware
-from extract.pipeline import Encoded, PhotoPipeline, TextPipeline
-from shared.console import silent
-from shared.decoding import UnreadablePhoto, read_photo
+from extract.inference.engine import Engine, Hardware
+from extract.inference.pipeline import Encoded, PhotoPipeline, TextPipeline
+from shared.cli.output import silent
 from shared.errors import InputError
-from shared.store import Store
-from shared.texts import prepared_text
+from shared.photos import UnreadablePhoto, read_photo
+from shared.store.reader import Store
+from shared.store.texts import prepared_text
 
 
 class Embedder:

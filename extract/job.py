@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from extract.embedding import Embedding
+from extract.backfill import Embedding
+from extract.cluster.engine import RayEngine
 from extract.encoders.choice import choose_encoders
-from extract.engine import Engine, Hardware
-from extract.inventory import Inventory, take_inventory
-from extract.parts import Parts
-from extract.publish import Published, check_writable, publish
-from extract.ray_engine import RayEngine
-from extract.stopwatch import take_times
+from extract.find.inventory import Inventory, take_inventory
+from extract.inference.engine import Engine, Hardware
+from extract.process.stopwatch import take_times
 from extract.summary import Summary, Tally
-from extract.update import Update, text_rows
-from shared.console import DEFAULT_STORE, Say, silent
-from shared.prompts import PROMPTS
-from shared.store import (
+from extract.writing.parts import Parts
+from extract.writing.publish import Published, check_writable, publish
+from extract.writing.run_changes import Update, text_rows
+from shared.cli.output import DEFAULT_STORE, Say, silent
+from shared.store.prompts import PROMPTS
+from shared.store.reader import (
     Kind,
     Store,
     among,
@@ -27,7 +27,7 @@ from shared.store import (
     stray_uploads,
     text_key,
 )
-from shared.texts import text_digest
+from shared.store.texts import text_digest
 
 
 def extract(

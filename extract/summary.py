@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from extract.runner import Way
-from shared.console import DEFAULT_STORE, aligned
+from extract.runtimes.runner import Way
+from shared.cli.output import DEFAULT_STORE, aligned
 from shared.errors import count, some
 
 _LISTED_SKIPS = 10

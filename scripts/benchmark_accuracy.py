@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from scripts.measure import measure
-from shared.console import aligned
+from shared.cli.output import aligned
 
 SETS = ["king-county", "seattle", "singapore", "ames", "houses", "rentals"]
 

@@ -37,8 +37,8 @@ from scripts.compare import (
     titles_table,
 )
 from scripts.measure import ROUNDS, seconds
-from shared.console import aligned
-from shared.texts import prepared_text, text_digest
+from shared.cli.output import aligned
+from shared.store.texts import prepared_text, text_digest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 _GFLOP_A_PHOTO = 26

@@ -15,17 +15,17 @@ from unittest.mock import patch
 
 import numpy as np
 
-from extract.embedding import Embedding
+from extract.backfill import Embedding
+from extract.cluster.worker import Job, Reply
+from extract.inference.pipeline import Encoded
 from extract.job import extract
-from extract.pipeline import Encoded
-from extract.ray_worker import Job, Reply
-from extract.runner import cosines
+from extract.runtimes.runner import cosines
 from scripts.benchmark_store import PHOTO_DIMS
 from scripts.compare import distinct_photos, real_checkpoint, run_extract
 from scripts.local_ray import two_nodes
 from scripts.measure import measure
-from shared.console import aligned
-from shared.threads import thread_budget
+from shared.cli.output import aligned
+from shared.machine.threads import thread_budget
 
 _FED_PHOTOS = 20_000
 _GPU_BATCH = 128
@@ -53,10 +53,10 @@ def _feeding(files: list[Path], folder: Path, address: str) -> str:
         used.append(time.process_time() - start)
 
     with (
-        patch("extract.ray_engine.Worker", _Idle),
-        patch("extract.device.Device.most_photos", _GPU_BATCH),
-        patch("extract.embedding.Embedding.photos", timed_photos),
-        patch("extract.embedding.Embedding.texts"),
+        patch("extract.cluster.engine.Worker", _Idle),
+        patch("extract.runtimes.device.Device.most_photos", _GPU_BATCH),
+        patch("extract.backfill.Embedding.photos", timed_photos),
+        patch("extract.backfill.Embedding.texts"),
     ):
         tally = extract(folder, store=folder.with_name("fed.h5"), encoders=list(PHOTO_DIMS), ray=address).photos
     assert tally

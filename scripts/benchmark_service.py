@@ -25,9 +25,9 @@ from pathlib import Path
 from typing import Any
 
 from extract.encoders.choice import DEFAULTS, Choice
-from extract.engine import Engine, Hardware
-from extract.stages import in_batches, in_threads
-from extract.stopwatch import take_times
+from extract.inference.engine import Engine, Hardware
+from extract.process.stopwatch import take_times
+from extract.process.streams import in_batches, in_threads
 from scripts.compare import (
     PHOTO_ENCODERS,
     distinct_photos,
@@ -39,8 +39,8 @@ from scripts.compare import (
 )
 from scripts.local_service import Service, data_uri, running_service
 from scripts.measure import ROUNDS, seconds
-from shared.console import aligned, silent
-from shared.upload_queue import UploadQueue
+from shared.cli.output import aligned, silent
+from shared.store.upload_queue import UploadQueue
 
 Call = tuple[str, str, bytes]
 """A method, a path and a body."""

@@ -15,21 +15,21 @@ from pathlib import Path
 import numpy as np
 
 from extract.encoders.choice import DEFAULTS, Choice
-from extract.parts import Parts, part_key
-from extract.stages import in_batches
+from extract.process.streams import in_batches
+from extract.writing.parts import Parts, part_key
 from scripts.measure import measure
 from scripts.town import draw_house, town_listings
-from shared.console import aligned
-from shared.prompts import PROMPTS
-from shared.texts import text_digest
+from shared.cli.output import aligned
+from shared.store.prompts import PROMPTS
+from shared.store.texts import text_digest
 
 PHOTO_DIMS = {"resnet50": 2048, "convnext": 768, "clip": 512}
-_READ = "from shared.store import read_vectors; read_vectors('embeddings.h5', 'clip')"
+_READ = "from shared.store.reader import read_vectors; read_vectors('embeddings.h5', 'clip')"
 _JOIN = """
 from pathlib import Path
-from shared.store import open_store
-from train.config_files import ConfigLayers
-from train.data.dataset import load_dataset
+from shared.store.reader import open_store
+from train.config.layers import ConfigLayers
+from train.cleaning.dataset import load_dataset
 with open_store(Path("embeddings.h5")) as store:
     load_dataset([], None, store, ConfigLayers.read(None, {}).for_rows(0), print, use_vectors=True)
 """

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from extract.encoders.choice import DEFAULTS, Choice
-from extract.runner import cosines
-from shared.store import Kind, open_store
-from shared.texts import prepared_text
+from extract.runtimes.runner import cosines
+from shared.store.reader import Kind, open_store
+from shared.store.texts import prepared_text
 
 PHOTO_ENCODERS = ("resnet50", "convnext", "clip")
 

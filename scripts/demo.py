@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from scripts.town import NOTICE, check_free, write_town
-from shared.console import aligned
+from shared.cli.output import aligned
 
 HOMES = 280
 

@@ -23,8 +23,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # so that it runs 
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 from scripts.town import draw_house, town_listings
-from shared.console import aligned
-from shared.threads import thread_budget
+from shared.cli.output import aligned
+from shared.machine.threads import thread_budget
 
 _CHECKED, _STOCK_PHOTOS = 160, 3_000
 
@@ -83,8 +83,8 @@ def check_photos(scratch: Path, options: argparse.Namespace) -> bool:
 
 def check_compiled(scratch: Path, options: argparse.Namespace) -> bool:
     """What torch.compile costs and saves, which says how long a job must be to repay it."""
-    from extract.device import choose_device
-    from extract.runner import Runner
+    from extract.runtimes.device import choose_device
+    from extract.runtimes.runner import Runner
     from extract.runtimes.with_torch import TorchRuntime
     from scripts.compare import agreement
 
@@ -106,18 +106,18 @@ def check_compiled(scratch: Path, options: argparse.Namespace) -> bool:
 
 def _resnet(scratch: Path) -> Any:
     from extract.encoders.choice import Choice
-    from extract.engine import load_towers
+    from extract.inference.engine import load_towers
     from scripts.random_checkpoints import timm_checkpoint
 
     return load_towers(Choice("resnet50", str(timm_checkpoint(scratch, "resnet50.a1_in1k")), True).fetch()).photos
 
 
 def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
-    from extract.device import choose_device
     from extract.encoders.choice import Choice
-    from extract.engine import load_towers
-    from extract.pipeline import TextPipeline
-    from extract.runner import Runner
+    from extract.inference.engine import load_towers
+    from extract.inference.pipeline import TextPipeline
+    from extract.runtimes.device import choose_device
+    from extract.runtimes.runner import Runner
     from extract.runtimes.with_torch import TorchRuntime
     from scripts import random_checkpoints as made
     from scripts import stock
@@ -150,8 +150,8 @@ def check_memory(scratch: Path, options: argparse.Namespace) -> bool:
     """Runs really out of GPU memory, under a cap on this process alone, and must give the same vectors."""
     import torch
 
-    from extract.device import choose_device
-    from extract.runner import Runner
+    from extract.runtimes.device import choose_device
+    from extract.runtimes.runner import Runner
     from extract.runtimes.with_torch import TorchRuntime
     from scripts.compare import agreement
 
@@ -173,9 +173,9 @@ def check_memory(scratch: Path, options: argparse.Namespace) -> bool:
 def check_boosters(scratch: Path, options: argparse.Namespace) -> bool:
     if not _has("pydantic"):
         return False
-    from train.config_files import ConfigLayers
+    from train.config.layers import ConfigLayers
     from train.learners.booster import Booster, Fit
-    from train.pipeline import LEARNERS
+    from train.model.pipeline import LEARNERS
 
     random = np.random.default_rng(0)
     x = random.normal(size=(options.rows, 40)).astype(np.float32)

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from extract.parts import Parts, part_key
-from extract.publish import publish
-from extract.update import Update
-from shared.prompts import PROMPTS
-from shared.roles import Column
-from shared.store import Fingerprint, Sources, frame, open_store
-from shared.texts import prepared_text, text_digest
+from extract.writing.parts import Parts, part_key
+from extract.writing.publish import publish
+from extract.writing.run_changes import Update
+from shared.store.prompts import PROMPTS
+from shared.store.reader import Fingerprint, Sources, frame, open_store
+from shared.store.texts import prepared_text, text_digest
+from shared.tables.roles import Column
 
 
 def write_store(

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from shared.console import (
+from shared.cli.output import (
     DEFAULT_STORE,
     add_listings_option,
     add_ray_option,

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from shared.errors import some
-from shared.tables import name_key
+from shared.tables.layout import name_key
 from train import job
-from train.model_folder import read_model
+from train.model.folder import read_model
 from train.valuation import Valuation, predict
 
 

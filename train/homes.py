@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from train.saving import Saved
+from train.state import Saved
 
 Arrays = dict[str, np.ndarray]
 

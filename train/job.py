@@ -6,29 +6,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from shared.console import DEFAULT_STORE, Say, silent
-from shared.dates import DateOrder
+from shared.cli.output import DEFAULT_STORE, Say, silent
 from shared.errors import InputError
-from shared.numbers import Decimal
-from shared.roles import sole
-from shared.store import open_store
-from shared.tables import TableSource, table_sources
-from train.config import Config
-from train.config_files import ConfigLayers, config_yaml
-from train.csv_output import write_csv
-from train.data.dataset import READING_KEYS, Dataset, load_dataset
-from train.data.unpublished import wait_for_uploads
+from shared.store.reader import open_store
+from shared.tables.dates import DateOrder
+from shared.tables.layout import TableSource, table_sources
+from shared.tables.numbers import Decimal
+from shared.tables.roles import sole
+from train.cleaning.dataset import READING_KEYS, Dataset, load_dataset
+from train.cleaning.target import choose_scale_and_metric
+from train.config.layers import ConfigLayers, config_yaml
+from train.config.schema import Config
+from train.data.pending_uploads import wait_for_uploads
+from train.evaluation.fitting import fit_model
+from train.evaluation.out_of_sample import Validation
+from train.evaluation.outcome import Outcome
+from train.evaluation.splits import make_folds, read_folds
 from train.features.domain import sale_time_columns
-from train.fitting import fit_model
-from train.folds import make_folds, read_folds
-from train.metrics import POSITIVE_ONLY
-from train.model import NO_DATES
-from train.model_folder import check_destination, from_folder, replacing_folder, write_json, write_model
-from train.outcome import Outcome
-from train.pipeline import Pipeline
+from train.model.folder import check_destination, from_folder, replacing_folder, write_json, write_model
+from train.model.model import NO_DATES
+from train.model.pipeline import Pipeline
+from train.numerics.metrics import POSITIVE_ONLY
 from train.report.model_report import model_report
-from train.target import choose_scale_and_metric
-from train.validation import Validation
+from train.report.tables import write_csv
 
 
 def train(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from shared.console import DEFAULT_STORE, add_listings_option, add_spelling_options, run_command, say
+from shared.cli.output import DEFAULT_STORE, add_listings_option, add_spelling_options, run_command, say
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from shared.atomic import can_create, replacing
-from shared.console import DEFAULT_STORE, Say, silent
-from shared.dates import DateOrder, asked_day
+from shared.cli.output import DEFAULT_STORE, Say, silent
 from shared.errors import InputError, closest, count
-from shared.numbers import Decimal
-from shared.tables import TableSource, table_sources
-from train.csv_output import write_csv
+from shared.tables.dates import DateOrder, asked_day
+from shared.tables.layout import TableSource, table_sources
+from shared.tables.numbers import Decimal
+from train.data.parsing import Spelling
 from train.data.subjects import read_subjects
-from train.data.values import Spelling
-from train.model import Appraisal, Model
-from train.model_folder import read_model
+from train.model.folder import read_model
+from train.model.model import Appraisal, Model
+from train.report.tables import write_csv
 
 MAX_COMPS = 100
 _NAME_CHARACTERS = 150

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from extract.memo import recall, remember
+from extract.process.cache import recall, remember
 from shared.errors import first_line
-from shared.store import KINDS, Fingerprint, Kind
+from shared.store.reader import KINDS, Fingerprint, Kind
 
 # Raise this when a change here or in decoding moves vectors, so that old and new ones never mix.
 _PREPARATION = 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from extract.encoders import hub
 from extract.encoders.checkpoint import Checkpoint, Unavailable
 from shared.errors import InputError, closest
-from shared.store import FIELDS, KINDS, Kind, Store
+from shared.store.reader import FIELDS, KINDS, Kind, Store
 
 DEFAULTS: dict[str, tuple[str, tuple[Kind, ...]]] = {
     "resnet50": ("timm/resnet50.a1_in1k", ("photos",)),

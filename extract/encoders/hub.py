@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from extract.encoders.checkpoint import Checkpoint, Unavailable, weight_files
-from extract.memo import recall, remember
+from extract.process.cache import recall, remember
 from shared.errors import first_line
 
 RETRY_AFTER_S = 3_600

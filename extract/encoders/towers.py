@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from PIL import Image
 
+from extract.encoders.framing import Framing, View
 from extract.encoders.tokenizer import Tokenizer
-from extract.framing import Framing, View
 
 Forward = Callable[..., torch.Tensor]
 _SAME = 0.01  # as a distance between vectors of length 1: a cosine of 0.99995

@@ -18,12 +18,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from filelock import FileLock
 
-from extract.device import Device
-from extract.framing import Framing
-from extract.memo import cache_folder
-from extract.runner import Run, Way, cosines
+from extract.encoders.framing import Framing
+from extract.process.cache import cache_folder
+from extract.runtimes.device import Device
+from extract.runtimes.runner import Run, Way, cosines
 from shared.atomic import sync
-from shared.store import Fingerprint
+from shared.store.reader import Fingerprint
 
 if TYPE_CHECKING:
     from extract.encoders.towers import Network, PhotoTower, TextTower

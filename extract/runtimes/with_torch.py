@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from extract.device import Device
 from extract.encoders.towers import Network
-from extract.runner import Run, Way
+from extract.runtimes.device import Device
+from extract.runtimes.runner import Run, Way
 
 _compiled_turn = threading.Lock()
 

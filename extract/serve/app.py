@@ -15,14 +15,14 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from extract.serve import schemas
-from extract.serve.embeddings import embeddings
-from extract.serve.encoders import Encoders
 from extract.serve.errors import handle_errors, refusal
 from extract.serve.guard import DOCS_FILES, Guard
 from extract.serve.limits import MAX_NAME, Limits
-from extract.serve.listings import Listings
 from extract.serve.metrics import Metrics
-from extract.serve.publisher import Publisher
+from extract.serve.openai_route import embeddings
+from extract.serve.publish_timer import Publisher
+from extract.serve.upload_route import Listings
+from extract.serve.warm_encoders import Encoders
 
 _REFUSALS = {
     400: "A photo cannot be read, or the encoder does not take this input",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from extract.command import add_encoder_options
 from extract.serve.limits import TOKEN_VARIABLE, Limits
-from shared.console import DEFAULT_STORE, run_command, say
+from shared.cli.output import DEFAULT_STORE, run_command, say
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
 
     def work() -> None:
-        from extract.engine import Hardware
+        from extract.inference.engine import Hardware
         from extract.serve.server import serve
 
         serve(

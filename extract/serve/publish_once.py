@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-from extract.parts import Parts
-from extract.publish import publish
-from extract.update import Update
-from shared.console import run_command
-from shared.store import open_store
+from extract.writing.parts import Parts
+from extract.writing.publish import publish
+from extract.writing.run_changes import Update
+from shared.cli.output import run_command
+from shared.store.reader import open_store
 
 
 def publish_uploads(store: Path) -> None:

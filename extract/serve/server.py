@@ -9,15 +9,15 @@ from pathlib import Path
 
 import uvicorn
 
-from extract.engine import Hardware
-from extract.publish import check_writable
+from extract.inference.engine import Hardware
 from extract.serve.app import make_app
-from extract.serve.encoders import Encoders
 from extract.serve.guard import is_loopback
 from extract.serve.limits import TOKEN_VARIABLE, Limits
 from extract.serve.metrics import Metrics
-from extract.serve.publisher import Publisher
-from shared.console import DEFAULT_STORE, Say, silent
+from extract.serve.publish_timer import Publisher
+from extract.serve.warm_encoders import Encoders
+from extract.writing.publish import check_writable
+from shared.cli.output import DEFAULT_STORE, Say, silent
 from shared.errors import InputError
 
 _IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that it is never closed under them

@@ -16,12 +16,12 @@ from extract.encoders.checkpoint import Unavailable
 from extract.encoders.choice import DEFAULTS, Choice
 from extract.encoders.towers import PhotoNetwork
 from extract.job import extract
-from extract.runner import cosines
 from extract.runtimes import with_openvino
+from extract.runtimes.runner import cosines
 from scripts import random_checkpoints, stock
 from scripts.town import draw_house, write_town
 from shared.errors import InputError
-from shared.texts import text_digest
+from shared.store.texts import text_digest
 
 TEXTS = ["Cottage", "House, luxury designer interior", "bright, updated rooms " * 150, "Château à vendre 🏠"]
 

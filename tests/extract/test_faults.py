@@ -9,8 +9,10 @@ import h5py
 import numpy as np
 import pytest
 
-from extract import engine, job, parts
+from extract import job
+from extract.inference import engine
 from extract.job import extract
+from extract.writing import parts
 from scripts.town import write_town
 from tests.faults import FAULTS, at_every_point, with_fault_library
 from tests.stores import write_store
@@ -25,7 +27,7 @@ def survive(fault, checkpoint):
     """Runs in a process of its own. The real job, with the model loaded once and each photo in a part of its own."""
     import torch
 
-    from extract.device import Device
+    from extract.runtimes.device import Device
 
     torch.set_num_threads(1)  # so that forking is safe
     parts.FLUSH_SECONDS, Device.photos_per_batch = 0, lambda device, photos: 1

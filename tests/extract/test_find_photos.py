@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from extract.find_photos import apparent_ids, match_by_cells, match_by_name, scan
+from extract.find.photos import apparent_ids, match_by_cells, match_by_name, scan
 
 IDS = ["1", "10", "1_2", "007", "AB-3", "café"]
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from torchvision.transforms import functional
 
-from extract.framing import Framing, viewed
+from extract.encoders.framing import Framing, viewed
 
 sides = st.integers(1, 400)
 

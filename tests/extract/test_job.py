@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from extract import pipeline
 from extract.command import main
 from extract.encoders.choice import DEFAULTS
+from extract.inference import pipeline
 from extract.job import extract
 from scripts.random_checkpoints import timm_checkpoint
 from scripts.town import draw_house, write_town

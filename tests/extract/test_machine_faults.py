@@ -6,17 +6,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from extract import device, engine
+from extract.cluster.worker import Job, Worker
 from extract.command import main
 from extract.encoders import from_timm
 from extract.encoders.choice import Choice
-from extract.engine import Hardware
+from extract.inference import engine
+from extract.inference.engine import Hardware
 from extract.job import extract
-from extract.ray_worker import Job, Worker
-from extract.runner import Runner, Way
-from extract.runtimes import with_openvino
-from extract.serve.encoders import Encoders
+from extract.runtimes import device, with_openvino
+from extract.runtimes.runner import Runner, Way
 from extract.serve.metrics import Metrics
+from extract.serve.warm_encoders import Encoders
 from scripts.town import write_town
 from shared.errors import InputError
 

@@ -6,7 +6,7 @@ import pytest
 from extract.job import extract
 from scripts.town import draw_house, town_listings
 from shared.errors import InputError
-from shared.store import read_vectors
+from shared.store.reader import read_vectors
 
 pytestmark = pytest.mark.usefixtures("toy_defaults")
 OLD = town_listings(12)[0].drop(columns="title")

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from extract.cluster.engine import RayPipeline
 from extract.command import main
-from extract.device import Device
 from extract.job import extract
-from extract.ray_engine import RayPipeline
+from extract.runtimes.device import Device
 from scripts.local_ray import two_nodes
 from scripts.town import write_town
-from shared.store import open_store, read_vectors
+from shared.store.reader import open_store, read_vectors
 
 
 @pytest.fixture(scope="module")

@@ -10,13 +10,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extract.device import Device, choose_device
 from extract.encoders.tokenizer import Tokenizer
 from extract.encoders.towers import Network
-from extract.pipeline import TextPipeline
-from extract.runner import Runner, Way
+from extract.inference.pipeline import TextPipeline
+from extract.process.streams import in_threads
 from extract.runtimes import with_openvino, with_torch
-from extract.stages import in_threads
+from extract.runtimes.device import Device, choose_device
+from extract.runtimes.runner import Runner, Way
 from shared.errors import InputError
 
 ROWS = np.arange(1, 41, dtype=np.float32).reshape(20, 2)
@@ -109,7 +109,7 @@ _FIRST_CALLS_AT_ONCE = """
 import sys, threading
 import numpy as np
 from extract.runtimes.with_openvino import Device, OpenVinoRuntime
-from extract.stages import in_threads
+from extract.process.streams import in_threads
 from openvino import Model, opset13
 
 rows, ready = opset13.parameter([-1, 4], np.float32), threading.Barrier(8)

@@ -7,13 +7,13 @@ import pytest
 
 from extract.command import main
 from extract.job import extract
-from extract.parts import Parts
-from extract.publish import publish
 from extract.serve.publish_once import publish_uploads
-from extract.update import Update
+from extract.writing.parts import Parts
+from extract.writing.publish import publish
+from extract.writing.run_changes import Update
 from scripts.town import town_listings
 from shared.errors import InputError
-from shared.store import Sources, open_store
+from shared.store.reader import Sources, open_store
 
 STORE = Path("embeddings.h5")
 

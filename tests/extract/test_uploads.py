@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extract.parts import Parts, part_key
-from extract.publish import publish
 from extract.serve.publish_once import publish_uploads
-from extract.update import Update, text_rows
-from extract.uploads import Upload, Vectors
-from shared.store import Block, Fingerprint, frame, open_store
-from shared.upload_queue import UploadQueue
+from extract.writing.parts import Parts, part_key
+from extract.writing.publish import publish
+from extract.writing.run_changes import Update, text_rows
+from extract.writing.upload_changes import Upload, Vectors
+from shared.store.reader import Block, Fingerprint, frame, open_store
+from shared.store.upload_queue import UploadQueue
 from tests.faults import at_every_point, with_fault_library
 
 STORE = Path("embeddings.h5")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared.cluster import Cluster
+from shared.machine.ray_cluster import Cluster
 
 
 @pytest.mark.parametrize(

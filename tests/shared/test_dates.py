@@ -4,7 +4,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared.dates import DateColumn, iso_date
+from shared.tables.dates import DateColumn, iso_date
 
 SPELLINGS = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%Y%m%dT000000", "%Y-%m-%dT23:30:00-08:00", "%d.%m.%Y", "%d/%m/%Y"]
 SPELLINGS += [

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from scripts.town import draw_house
-from shared import decoding
-from shared.decoding import UnreadablePhoto, decode, read_photo
+from shared import photos as decoding
+from shared.photos import UnreadablePhoto, decode, read_photo
 
 HOUSE = draw_house(0.8, 1)
 

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from shared import decoding, table_files
+from shared import photos as decoding
+from shared.tables import files as table_files
 from tests.shared.test_decoding import huge_png
 
 CODE = """
 import resource, sys
 from pathlib import Path
 import chardet, clevercsv
-from shared.decoding import decode, read_photo
-from shared.tables import read_table
+from shared.photos import decode, read_photo
+from shared.tables.layout import read_table
 
 used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20),) * 2)

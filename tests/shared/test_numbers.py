@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared.numbers import NumberColumn
+from shared.tables.numbers import NumberColumn
 
 
 def column(*cells, name="x"):

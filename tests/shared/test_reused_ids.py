@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from scripts.town import town_listings
-from shared.listings import Listings
-from shared.reused_ids import reused_ids
+from shared.tables.listings import Listings
+from shared.tables.reused_ids import reused_ids
 
 SOLD = town_listings(200)[0].assign(sold="2021-03-25", status="Sold", garage=["yes", "no"] * 100)
 OTHERS = town_listings(200, seed=1)[0]

@@ -5,7 +5,7 @@ import pytest
 
 from scripts.town import town_listings
 from shared.errors import InputError
-from shared.listings import Listings
+from shared.tables.listings import Listings
 
 TOWN = town_listings(60)[0]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from shared.errors import InputError
-from shared.store import Sources, open_store
+from shared.store.reader import Sources, open_store
 from tests.stores import write_store
 
 STORE = Path("embeddings.h5")

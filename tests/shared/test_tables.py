@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared import table_files
 from shared.errors import InputError
-from shared.tables import read_table
+from shared.tables import files as table_files
+from shared.tables.layout import read_table
 
 CLEAN = pd.DataFrame(
     {

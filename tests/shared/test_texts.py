@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared.texts import MAX_CHARACTERS, prepared_text
+from shared.store.texts import MAX_CHARACTERS, prepared_text
 
 PRICES = ["${:,}", "£{}", "{:,} USD", "{} euros", "EUR {:,}", "asking {}", "Sold for {:,}", "price: {}", "{:,}"]
 

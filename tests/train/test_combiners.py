@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from train.combiners.choice import fit_combiner, make_combiner
-from train.config_files import ConfigLayers
-from train.metrics import METRICS, loss, scores
+from train.config.layers import ConfigLayers
+from train.numerics.metrics import METRICS, loss, scores
 
 RANDOM = np.random.default_rng(0)
 Y = 3e5 * np.exp(RANDOM.normal(0, 0.4, 1500))

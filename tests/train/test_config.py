@@ -4,9 +4,9 @@ import pytest
 
 from shared.errors import InputError
 from tests.train.conftest import fit
-from train.config_files import PRESETS, ConfigLayers
+from train.config.layers import PRESETS, ConfigLayers
 from train.job import train
-from train.pipeline import Pipeline
+from train.model.pipeline import Pipeline
 
 
 def read(text, rows=0, **options):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shared.errors import InputError
-from train.config_files import ConfigLayers
+from train.config.layers import ConfigLayers
 from train.features.agreement import Agreement
 from train.features.baseline import Baseline
 from train.features.columns import Levels, Numbers
@@ -18,7 +18,7 @@ from train.features.polynomial import Polynomial
 from train.features.step import Lesson
 from train.features.target_encoding import TargetEncoding
 from train.homes import Homes, group_folds
-from train.ridge import LinearInputs, Moments
+from train.numerics.ridge import LinearInputs, Moments
 
 SETTINGS = ConfigLayers.read(None, {}).for_rows(0).features
 

@@ -12,7 +12,7 @@ import pytest
 from scripts.town import town_listings
 from tests.stores import store_for_town
 from tests.train.conftest import fit, market
-from train.pipeline import LEARNERS
+from train.model.pipeline import LEARNERS
 from train.valuation import predict
 
 FORMATS = Path(__file__).parent / "formats"

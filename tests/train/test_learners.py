@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from tests.train.conftest import LIGHTGBM, fit, value
-from train.config_files import PRESETS, ConfigLayers
+from train.config.layers import PRESETS, ConfigLayers
 from train.learners.booster import Fit
 from train.learners.forests import GradientBoosting, RandomForest
 from train.learners.with_catboost import catboost_params
 from train.learners.with_lightgbm import LightGbmModel
-from train.pipeline import LEARNERS
+from train.model.pipeline import LEARNERS
 
 X = np.random.default_rng(0).normal(size=(500, 4)).astype(np.float32)
 Y = X[:, 0] + (X[:, 1] > 0)
@@ -54,7 +54,7 @@ def test_seeds_give_different_models_and_early_stopping_fewer_rounds(town):
 def test_a_fit_that_fails_on_the_gpu_is_redone_on_the_cpu(town, monkeypatch):
     config = {"learners": [each for each in EVERY if each["name"] in ("lightgbm", "catboost", "xgboost")]}
     on_cpu, said = fit(town, config), []
-    monkeypatch.setattr("train.fitting.gpu_problem", lambda: "")
+    monkeypatch.setattr("train.evaluation.fitting.gpu_problem", lambda: "")
     real = LightGbmModel.fit
     monkeypatch.setattr(LightGbmModel, "fit", lambda fit: 1 / 0 if fit.gpu else real(fit))
     assert fit(town, config, device="cuda", say=said.append).oof.equals(on_cpu.oof)
@@ -66,7 +66,7 @@ def test_a_fit_that_fails_on_the_gpu_is_redone_on_the_cpu(town, monkeypatch):
     ("device", "gpu_rows", "used"), [("cuda", 999, "cuda"), ("auto", 999, "cpu"), ("auto", 100, "cuda")]
 )
 def test_auto_asks_for_the_gpu_only_on_enough_rows(town, monkeypatch, device, gpu_rows, used):
-    monkeypatch.setattr("train.fitting.gpu_problem", lambda: "")
+    monkeypatch.setattr("train.evaluation.fitting.gpu_problem", lambda: "")
     real = LightGbmModel.fit
     monkeypatch.setattr(LightGbmModel, "fit", lambda fit: real(replace(fit, gpu=False)))  # a mock of a GPU that works
     fit(town, {"gpu_rows": gpu_rows}, device=device)
@@ -98,9 +98,9 @@ def test_catboost_accepts_the_gpu_parameters_of_every_preset():
 def test_lightgbm_is_never_given_two_thread_counts_at_once(monkeypatch):
     import lightgbm
 
+    from train.compute.scheduler import start_workers
     from train.learners.booster import Fit
     from train.learners.with_lightgbm import LightGbmModel
-    from train.workers import start_workers
 
     asked, real_train = [], lightgbm.train
     monkeypatch.setattr(

@@ -14,7 +14,7 @@ from PIL import Image
 from scripts.town import draw_house, town_listings
 from tests.stores import store_for_town
 from tests.train.conftest import fit, market
-from train.report.ratio_study import RatioStudy
+from train.evaluation.ratio_study import RatioStudy
 from train.valuation import predict
 
 MARKUP = "<b id=planted>x</b>"

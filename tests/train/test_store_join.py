@@ -7,12 +7,12 @@ import pytest
 
 from scripts.town import town_listings
 from shared.errors import InputError
-from shared.store import open_store
-from shared.upload_queue import UploadQueue
+from shared.store.reader import open_store
+from shared.store.upload_queue import UploadQueue
 from tests.stores import store_for_town, write_store
 from tests.train.conftest import QUICK, fit, rmsle, value
-from train.config_files import ConfigLayers
-from train.data.dataset import load_dataset
+from train.cleaning.dataset import load_dataset
+from train.config.layers import ConfigLayers
 from train.job import train
 
 LISTINGS, HIDDEN = town_listings(200)
@@ -45,7 +45,7 @@ def test_a_listing_is_never_valued_or_learned_from_while_its_upload_waits(monkey
     queue = UploadQueue(Path("embeddings.h5"))
     queue.add("1")
     with monkeypatch.context() as impatient:
-        impatient.setattr("train.data.unpublished.PATIENCE_SECONDS", 0)
+        impatient.setattr("train.data.pending_uploads.PATIENCE_SECONDS", 0)
         assert len(value(LISTINGS[1:3])) == 2
         for work in (value, fit):
             with pytest.raises(InputError, match=r"(?s)1 listing \(1\).*publish_once embeddings.h5"):

@@ -7,14 +7,14 @@ import pytest
 
 from scripts.town import town_listings
 from shared.errors import InputError
-from shared.store import open_store
+from shared.store.reader import open_store
 from tests.stores import store_for_town, write_store
 from tests.train.conftest import LIGHTGBM, QUICK, RIDGE, fit, market, rmsle, value
-from train.config_files import ConfigLayers
-from train.data.dataset import load_dataset
-from train.folds import make_folds
-from train.validation import Validation
-from train.workers import start_workers
+from train.cleaning.dataset import load_dataset
+from train.compute.scheduler import start_workers
+from train.config.layers import ConfigLayers
+from train.evaluation.out_of_sample import Validation
+from train.evaluation.splits import make_folds
 
 EVERYTHING = {
     "learners": [LIGHTGBM | {"early_stopping": 10}, RIDGE],

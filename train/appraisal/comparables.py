@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from train import config
 from train.appraisal.reasons import LOCATION, PHOTOS, is_place
+from train.config import schema as config
 from train.features.dates import years
 from train.features.embeddings import Block
 from train.homes import Homes
-from train.places import Map
-from train.saving import Saved
+from train.numerics.geography import Map
+from train.state import Saved
 
 _NUMBERS, _CATEGORIES, _LOOK_COMPONENTS, _LABEL_WIDTH = 15, 6, 8, 8
 _SCORES = np.linspace(-3, 3, 61)

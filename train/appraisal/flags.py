@@ -13,7 +13,7 @@ from train.features.market import Market
 from train.homes import Arrays, Homes, Subjects, any_of, is_empty
 
 if TYPE_CHECKING:
-    from train.model import Model
+    from train.model.model import Model
 
 _MARGIN = 0.1  # of a column's range, or of the limit itself if that is less
 # A row says next to nothing if it fills no more than this share of the parts, with this share of their effect.

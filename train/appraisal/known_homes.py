@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from train.homes import Homes, is_empty, tells_rows_apart
-from train.saving import Saved
+from train.state import Saved
 
 _TELLING_COLUMNS = 8
 _MOST_COINCIDENCE = 0.1  # the chance that two homes agree in a column that tells them apart

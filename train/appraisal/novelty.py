@@ -7,8 +7,8 @@ import pandas as pd
 
 from train.features.columns import level_codes
 from train.homes import Arrays, Homes
-from train.places import Map
-from train.saving import Saved
+from train.numerics.geography import Map
+from train.state import Saved
 
 _RARE = 0.01
 _CELL_STREETS, _LEAST_CELL_KM = 5, 1.0

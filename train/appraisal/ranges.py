@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from train import config
+from train.config import schema as config
 from train.homes import Homes, group_folds
 from train.learners.booster import Fit
 from train.learners.with_lightgbm import LightGbmModel
-from train.saving import Saved
+from train.state import Saved
 
 _PARAMS = {
     "objective": "gamma",

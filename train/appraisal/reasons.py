@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from shared.roles import POSTCODE
-from shared.tables import name_key, name_words
+from shared.tables.layout import name_key, name_words
+from shared.tables.roles import POSTCODE
 from train.homes import Arrays, Homes, is_empty
-from train.saving import Saved
+from train.state import Saved
 
 Valuing = Callable[[Homes], np.ndarray]
 """Gives values on the learners' scale."""

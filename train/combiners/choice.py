@@ -6,10 +6,10 @@ import pandas as pd
 from train.combiners.combiner import Combiner, Mean, RidgeStack, Weighted
 from train.combiners.mlp import Mlp
 from train.combiners.triad import Triad
-from train.config import Config
+from train.config.schema import Config
 from train.features.wild_targets import robust_spread
 from train.homes import group_folds
-from train.metrics import loss
+from train.numerics.metrics import loss
 
 COMBINERS: dict[str, type[Combiner]] = {
     "mean": Mean,

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from train import config
-from train.saving import Saved
+from train.config import schema as config
+from train.state import Saved
 
 
 @dataclass

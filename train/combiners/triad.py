@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from train.combiners.combiner import Combiner
-from train.metrics import loss
+from train.numerics.metrics import loss
 
 Objective = Callable[[np.ndarray], float]
 _MULTIPLIERS = (0.5, 2.0)

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from shared.errors import InputError, closest, quoted
-from shared.listings import Listings
-from shared.roles import Column, named, sole
-from shared.tables import Table, name_key
-from shared.texts import prepared_texts
-from train.data.values import Values
+from shared.store.texts import prepared_texts
+from shared.tables.layout import Table, name_key
+from shared.tables.listings import Listings
+from shared.tables.roles import Column, named, sole
+from train.data.parsing import Values
 from train.features.domain import sale_time_columns
 from train.homes import Homes
-from train.places import about_meridian
+from train.numerics.geography import about_meridian
 
 
 def read_places(values: Values) -> np.ndarray:

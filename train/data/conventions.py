@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from train.homes import Arrays, is_empty
-from train.saving import Saved
+from train.state import Saved
 
 
 @dataclass

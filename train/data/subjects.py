@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shared.console import Say
+from shared.cli.output import Say
 from shared.errors import InputError
-from shared.listings import Listings
-from shared.roles import Column, named
-from shared.store import Store, open_store
+from shared.store.reader import Store, open_store
+from shared.tables.listings import Listings
+from shared.tables.roles import Column, named
+from train.cleaning.odd_rows import shifted_rows
 from train.data.assemble import assemble, needed_columns, require_columns
-from train.data.odd_rows import shifted_rows
-from train.data.unpublished import wait_for_uploads
-from train.data.values import Spelling, read_values, unreadable_notes, with_yes_and_no
-from train.data.vectors import Join, block_parts
+from train.data.parsing import Spelling, read_values, unreadable_notes, with_yes_and_no
+from train.data.pending_uploads import wait_for_uploads
+from train.data.store_join import Join, block_parts
 from train.features.history import History
 from train.homes import Subjects
-from train.model import Model
+from train.model.model import Model
 
 
 def read_subjects(

@@ -4,7 +4,7 @@ import numpy as np
 
 from train.features.step import Lesson, Step
 from train.homes import Homes
-from train.ridge import LinearInputs, Moments, out_of_fold
+from train.numerics.ridge import LinearInputs, Moments, out_of_fold
 
 BASELINE = "baseline"
 LOCAL_BASELINE = "nearest and baseline"

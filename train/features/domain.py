@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, closest
-from shared.roles import find_column
-from shared.tables import name_key
-from train import config
+from shared.tables.layout import name_key
+from shared.tables.roles import find_column
+from train.config import schema as config
 from train.features.dates import years
 from train.features.step import Lesson, Step
 from train.homes import Arrays, Homes

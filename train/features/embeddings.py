@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from train import config
+from train.config import schema as config
 from train.features.baseline import baseline_errors
 from train.features.step import Lesson, Step
 from train.homes import Arrays, Homes
-from train.ridge import Moments, out_of_fold
-from train.saving import Saved
+from train.numerics.ridge import Moments, out_of_fold
+from train.state import Saved
 
 _PCA_ROWS = 6_000
 _LEAST_ROWS = 10

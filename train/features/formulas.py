@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from shared.errors import InputError
-from shared.roles import find_column
+from shared.tables.roles import find_column
 from train.features.step import Step
 from train.homes import Arrays, Homes
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from train import config
+from train.config import schema as config
 from train.features.baseline import BASELINE, baseline_errors
 from train.features.dates import SALE_DATE
 from train.features.step import Lesson, Step

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from train import config
+from train.config import schema as config
 from train.features.step import Lesson, Step
 from train.homes import Homes
 

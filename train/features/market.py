@@ -6,14 +6,14 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from shared.dates import iso_date
-from train import config
-from train.cells import Cells
+from shared.tables.dates import iso_date
+from train.config import schema as config
 from train.features.dates import SALE_DATE, YEAR_DAYS
 from train.features.step import Lesson, Step
 from train.homes import Homes
-from train.places import Map
-from train.ridge import LinearInputs, Moments
+from train.numerics.geography import Map
+from train.numerics.partition import Cells
+from train.numerics.ridge import LinearInputs, Moments
 
 _MOST_PERIODS = 150
 _MOST_CELLS, _CELL_SALES = 128, 12

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from train import config
+from train.config import schema as config
 from train.features.baseline import BASELINE, LOCAL_BASELINE
 from train.features.dates import SALE_DATE, years
 from train.features.step import Lesson, Step
 from train.homes import Arrays, Homes
-from train.places import Map, Nearest
+from train.numerics.geography import Map, Nearest
 
 _SLICES = 40
 _SPARE = 4  # neighbours fetched beyond those wanted, as the row's own home may be among them

@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from train import config
+from train.config import schema as config
 from train.features.step import Lesson, Step
 from train.homes import Homes
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shared.roles import POSTCODE
-from shared.tables import name_key
+from shared.tables.layout import name_key
+from shared.tables.roles import POSTCODE
 from train.features.step import Lesson, Step
 from train.homes import Homes
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from train.homes import Homes
-from train.saving import Saved
+from train.state import Saved
 
 
 @dataclass(frozen=True)

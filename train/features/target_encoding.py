@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from train import config
+from train.config import schema as config
 from train.features.step import Lesson, Step
 from train.homes import Homes
 

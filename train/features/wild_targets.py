@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shared.errors import count
-from train import config
+from train.config import schema as config
 from train.features.step import Lesson, Step
 from train.homes import Homes
-from train.places import Map
-from train.ridge import LinearInputs, out_of_fold
+from train.numerics.geography import Map
+from train.numerics.ridge import LinearInputs, out_of_fold
 
 _NEIGHBOURS = 8
 

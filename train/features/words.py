@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from train import config
+from train.config import schema as config
 from train.features.step import Lesson, Step
 from train.homes import Homes
 

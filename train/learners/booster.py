@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from train.compute.scheduler import Workers
 from train.features.baseline import baseline_errors
 from train.features.step import Lesson
 from train.features.wild_targets import robust_spread
 from train.homes import Homes
 from train.learners.learner import Learner, tree_inputs
-from train.saving import SavedByLibrary
-from train.workers import Workers
+from train.state import SavedByLibrary
 
 _DEFAULT_ROUNDS = 1_000
 _LEAST_ROWS_TO_STOP_ON = 30

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from train.compute.scheduler import Workers
 from train.features.step import Lesson
 from train.homes import Homes
 from train.learners.learner import Learner, tree_inputs
-from train.saving import Saved
-from train.workers import Workers
+from train.state import Saved
 
 _WALKS_AT_ONCE = 1_000_000
 

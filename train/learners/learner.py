@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from shared.errors import InputError, closest
-from train import config
+from train.compute.scheduler import Workers
+from train.config import schema as config
 from train.features.step import Lesson
 from train.homes import Homes
-from train.saving import Saved
-from train.workers import Workers
+from train.state import Saved
 
 
 @dataclass

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from train.compute.scheduler import Workers
 from train.features.step import Lesson
 from train.homes import Homes
 from train.learners.learner import Learner
-from train.ridge import LinearInputs, Moments
-from train.workers import Workers
+from train.numerics.ridge import LinearInputs, Moments
 
 
 class Linear(Learner):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from shared.threads import thread_budget
+from shared.machine.threads import thread_budget
 from train.homes import Homes
 from train.learners.booster import Boosted, Booster, Fit
 from train.learners.learner import tree_inputs

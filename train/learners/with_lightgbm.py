@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from shared.threads import thread_budget
+from shared.machine.threads import thread_budget
+from train.compute.scheduler import steady_threads
 from train.learners.booster import Boosted, Booster, Fit
-from train.workers import steady_threads
 
 
 class LightGbmModel(Boosted):

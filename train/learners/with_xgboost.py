@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from shared.threads import thread_budget
+from shared.machine.threads import thread_budget
 from train.learners.booster import Boosted, Booster, Fit
 
 

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shared.dates import iso_date
-from shared.roles import named
+from shared.tables.dates import iso_date
+from shared.tables.roles import named
 from train.appraisal.reasons import is_place
+from train.evaluation.outcome import HEADINGS, Outcome, shown_score
+from train.evaluation.ratio_study import STANDARDS, RatioStudy
 from train.features.embeddings import Embeddings
 from train.features.market import Market
-from train.outcome import HEADINGS, Outcome, shown_score
-from train.places import Map
+from train.numerics.geography import Map
 from train.report import charts
 from train.report.page import amount, render, thumbnails
-from train.report.ratio_study import STANDARDS, RatioStudy
 
 _MISSES, _FEATURES, _AREAS, _LEAST_SALES, _LISTED_ROWS = 8, 12, 25, 15, 2_000
 

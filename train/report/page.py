@@ -8,9 +8,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shared.decoding import UnreadablePhoto, decode, read_photo
 from shared.errors import InputError
-from shared.store import beside_store, open_store
+from shared.photos import UnreadablePhoto, decode, read_photo
+from shared.store.reader import beside_store, open_store
 
 _THUMBNAIL = (420, 315)
 

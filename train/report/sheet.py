@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shared.listings import Listings
-from shared.roles import named
+from shared.tables.listings import Listings
+from shared.tables.roles import named
 from train.homes import Subjects
-from train.model import Model
+from train.model.model import Model
 from train.report.page import render, thumbnails
 
 _COMPS, _PHOTOS, _REASONS = 5, 4, 8

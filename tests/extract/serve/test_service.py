@@ -17,11 +17,11 @@ import openai
 import pytest
 
 from extract.job import extract
-from extract.runner import cosines
+from extract.runtimes.runner import cosines
 from scripts.local_service import data_uri, running_service
 from scripts.town import write_town
-from shared.store import open_store, read_vectors
-from shared.upload_queue import UploadQueue
+from shared.store.reader import open_store, read_vectors
+from shared.store.upload_queue import UploadQueue
 from tests.test_docs import examples
 
 ROOT = Path(__file__).parents[3]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from train.saving import Saved
+from train.state import Saved
 
 _PRIOR = 1.5  # the variance of each log about its start
 _LEAST_NOISE = 0.01  # of the target's variance; keeps a float32 factorisation sound

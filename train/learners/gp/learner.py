@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from train.cells import Cells
+from train.compute.scheduler import Workers, on_free_cores
 from train.features.dates import SALE_DATE, years
 from train.features.history import RESALE_GAIN
 from train.features.step import Lesson
@@ -13,9 +13,9 @@ from train.learners.booster import Fit
 from train.learners.gp.kernel import Kernel, Matern, Points, factorise
 from train.learners.learner import Learner
 from train.learners.with_lightgbm import LightGbmModel
-from train.places import Map
-from train.ridge import LinearInputs, Moments
-from train.workers import Workers, on_free_cores
+from train.numerics.geography import Map
+from train.numerics.partition import Cells
+from train.numerics.ridge import LinearInputs, Moments
 
 _DEFAULTS = {"exact_rows": 3_000, "neighbours": 1_200, "block_rows": 600, "steps": 60, "trees": 0}
 _TREES = {"learning_rate": 0.1, "num_leaves": 15, "min_child_samples": 100, "extra_trees": True}

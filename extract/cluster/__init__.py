@@ -1,0 +1,1 @@
+"""The same inference, spread over Ray."""

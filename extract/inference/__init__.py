@@ -1,0 +1,1 @@
+"""Streams photos and texts through the encoders."""

@@ -1,0 +1,201 @@
+"""The encoders of one run. Nothing is downloaded, and torch is not imported, until there is work for it."""
+
+import gc
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from extract.encoders.checkpoint import Checkpoint, Unavailable
+from extract.encoders.choice import Choice
+from extract.encoders.framing import View
+from extract.inference.pipeline import PhotoEncoder, PhotoPipeline, TextPipeline
+from extract.process.memory import plain_memory_errors
+from extract.process.stopwatch import timed
+from extract.runtimes import with_openvino
+from extract.runtimes.device import Device, choose_device
+from extract.runtimes.runner import Runner, Runtime, Way
+from shared.cli.output import Say
+from shared.errors import InputError, first_line
+from shared.store.reader import Kind
+
+if TYPE_CHECKING:
+    from extract.encoders.towers import PhotoTower, Towers
+
+
+# Compiling three encoders should take minutes and save a fraction of a millisecond a photo; not measured on a GPU.
+COMPILE_FROM_PHOTOS = 500_000
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """What the user asked for."""
+
+    device: str = "auto"
+    precision: str = "auto"
+    runtime: str = "auto"
+    require_gpu: bool = False
+
+
+@plain_memory_errors()
+def load_towers(checkpoint: Checkpoint) -> "Towers":
+    return import_module(f"extract.encoders.from_{checkpoint.library}").load(checkpoint)
+
+
+class Engine:
+    def __init__(self, choices: Sequence[Choice], hardware: Hardware, say: Say) -> None:
+        self.choices = {choice.name: choice for choice in choices}
+        self.unavailable: dict[str, str] = {}
+        self._released: dict[str, Way] = {}
+        self._runners: dict[str, Runner] = {}
+        self._hardware = hardware
+        self._say = say
+        self._gpu_problem = ""
+        self._checkpoints: dict[str, Checkpoint] = {}
+
+    def check_demands(self) -> None:
+        """Stop now if the GPU or an encoder that the user insists on is not to be had."""
+        if self._hardware.require_gpu:
+            _ = self.device
+        for choice in self.choices.values():
+            if choice.named:
+                self.checkpoint(choice.name, download=True)
+
+    @cached_property
+    def device(self) -> Device:
+        device = choose_device(self._hardware.device, self._hardware.precision, require_gpu=self._hardware.require_gpu)
+        if device.why_not_gpu:
+            self._say(f"Running on the CPU, as there is no usable GPU: {device.why_not_gpu}.")
+        return device
+
+    @property
+    def where(self) -> str:
+        """Where the encoders really run."""
+        device = f"{self.device.kind} ({self.device.name})"
+        fallen = [name for name, way in self.ways.items() if way.device != self.device.kind]
+        if not fallen:
+            return device
+        cause = f"as the GPU failed: {self._gpu_problem}"
+        if len(fallen) == len(self.ways):
+            return f"cpu, {cause}"
+        return f"{device}, but cpu for {', '.join(fallen)}, {cause}"
+
+    def _gpu_failed(self, problem: str) -> None:
+        if self._hardware.require_gpu:
+            raise InputError(f"--require-gpu cannot be met, as the GPU failed: {problem}. Leave it out to use the CPU.")
+        if not self._gpu_problem:
+            self._gpu_problem = problem
+            self._say(f"The GPU failed: {problem}. What fails there runs on the CPU; --device cpu does that faster.")
+
+    @property
+    def ways(self) -> dict[str, Way]:
+        """How the encoders run or ran, under names such as "clip on photos"."""
+        return self._released | {name: runner.way for name, runner in self._runners.items()}
+
+    def names(self, kind: Kind) -> list[str]:
+        """The encoders that embed this kind, as far as is known."""
+        return [
+            name
+            for name, choice in self.choices.items()
+            if kind in (self._checkpoints.get(name) or choice).kinds and name not in self.unavailable
+        ]
+
+    def checkpoint(self, name: str, *, download: bool) -> Checkpoint | None:
+        if name not in self._checkpoints and name not in self.unavailable:
+            try:
+                checkpoint = self.choices[name].fetch() if download else self.choices[name].on_disk()
+                if checkpoint and checkpoint.kinds:
+                    self._checkpoints[name] = checkpoint
+            except Unavailable as error:
+                self._do_without(name, error)
+        return self._checkpoints.get(name)
+
+    @plain_memory_errors()
+    def photo_pipeline(self, names: Iterable[str], photos: int) -> PhotoPipeline | None:
+        """For those of these encoders that load, and a job of about so many photos, or 0 if that is not known."""
+        with timed("load models"):
+            # All are converted before any is compiled, so that the two peaks of memory do not add up.
+            found = {name: parts for name in names if (parts := self._photo_runtime(name, photos))}
+            encoders = {
+                name: PhotoEncoder(view, side, Runner(runtime, self._gpu_failed))
+                for name, (view, side, runtime) in found.items()
+            }
+            if self.device.kind == "cuda":
+                for encoder in encoders.values():
+                    blank = Image.new("RGB", (encoder.side, encoder.side))
+                    encoder.runner.probe([np.stack([encoder.view(blank)])])
+        self._runners |= {f"{name} on photos": encoder.runner for name, encoder in encoders.items()}
+        return PhotoPipeline(encoders, self.device) if encoders else None
+
+    def release(self) -> None:
+        """Note how the pipelines handed out so far have run, and let their models go."""
+        self._released = self.ways
+        if self._runners:
+            self._runners.clear()
+            gc.collect()
+
+    @plain_memory_errors()
+    def text_pipeline(self, name: str) -> TextPipeline | None:
+        with timed("load models"):
+            device, towers = self.device, self._loaded(name)
+            if not towers or not towers.texts:
+                return None
+            from extract.runtimes.with_torch import TorchRuntime
+
+            tower, fingerprint = towers.texts, self._checkpoints[name].fingerprint("texts")
+            converted = self._converts and with_openvino.for_texts(fingerprint, device, tower)
+            runner = Runner(converted or TorchRuntime(tower.network, device), self._gpu_failed)
+            # Half precision can fail on length or on padding alone, which the first real batch may lack.
+            runner.choose(tower.tokenizer.padded(tower.tokenizer.samples()[1:]))
+        self._runners[f"{name} on texts"] = runner
+        return TextPipeline(name, tower.tokenizer, runner, device)
+
+    @property
+    def _converts(self) -> bool:
+        return self._hardware.runtime == "auto" and self.device.kind == "cpu" and with_openvino.installed()
+
+    def _photo_runtime(self, name: str, photos: int) -> tuple[View, int, Runtime] | None:
+        @cache
+        def tower() -> "PhotoTower | None":
+            return towers.photos if (towers := self._loaded(name)) else None
+
+        device, tuned, checkpoint = self.device, self._hardware.runtime == "auto", self.checkpoint(name, download=True)
+        if not checkpoint or "photos" not in checkpoint.kinds:
+            return None
+        rows = device.photos_per_batch(photos) if photos else device.most_photos
+        if self._converts and (
+            converted := with_openvino.for_photos(checkpoint.fingerprint("photos"), device, tower, rows)
+        ):
+            return converted[0], converted[0].shorter_side, converted[1]
+        if not (loaded := tower()):
+            return None
+        from extract.runtimes.with_torch import TorchRuntime
+
+        compiled = tuned and device.kind == "cuda" and photos >= COMPILE_FROM_PHOTOS
+        runtime = TorchRuntime(loaded.network, device, rows if compiled else 0)
+        return loaded.view, loaded.side, runtime
+
+    def _loaded(self, name: str) -> "Towers | None":
+        checkpoint = self.checkpoint(name, download=True)
+        if checkpoint:
+            try:
+                return load_towers(checkpoint)
+            except MemoryError:  # the weights are sound, so the run must not go on without them
+                raise
+            except Exception as error:  # each library fails in its own way on a damaged or foreign file
+                del self._checkpoints[name]
+                self._do_without(name, Unavailable(f"{checkpoint.folder} could not be loaded: {first_line(error)}"))
+        return None
+
+    def _do_without(self, name: str, error: Unavailable) -> None:
+        if self.choices[name].named:
+            raise InputError(
+                f'The encoder "{name}" is not available: {error}. Leave it out of --encoders, '
+                f"or give a folder with its weights as --encoders {name}=FOLDER."
+            ) from error
+        self.unavailable[name] = str(error)
+        self._say(f"Going on without {name}: {error}. A later run fills it in.")

@@ -1,0 +1,1 @@
+"""What one process keeps track of: its threads, time, memory and cache."""

@@ -1,0 +1,133 @@
+"""Runs one model on batches, the fastest way that its runtime has, without ever giving a worse vector for it."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+
+from extract.process.cache import recall, remember
+from extract.process.memory import plain_memory_errors
+from shared.cli.output import silent
+from shared.errors import first_line
+
+Run = Callable[[Sequence[Any]], np.ndarray]
+"""From a batch's inputs to float16 vectors. Raises MemoryError if the batch is too large."""
+# The promise is 0.995 for every vector, so the few that are checked must do better.
+LEAST_COSINE = 0.997
+_CHECKED_ROWS = 2
+
+
+@dataclass(frozen=True)
+class Way:
+    precision: str
+    runtime: str
+    device: str = "cpu"
+
+
+class Runtime(Protocol):
+    @property
+    def identity(self) -> str:
+        """Names the model, the software and the hardware, if a check of them holds for later runs too."""
+
+    def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
+        """Each with what prepares it, the fastest first. The last, float32 on the CPU, checks the others."""
+
+
+def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    first, second = first.astype(np.float64), second.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        return (first * second).sum(axis=1) / (np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1))
+
+
+class Runner:
+    """Callable from several threads at once."""
+
+    def __init__(self, runtime: Runtime, gpu_failed: Callable[[str], None] = silent) -> None:
+        """Before each batch that was meant for a GPU and falls to the CPU, `gpu_failed` hears why. It may raise."""
+        *self._untried, (self._exact_way, self._exact) = [(way, cache(prepare)) for way, prepare in runtime.ways()]
+        self.way = self._exact_way
+        self._fast, self._identity = self._exact, runtime.identity
+        self._meant_for_gpu = any(way.device != "cpu" for way, _ in self._untried)
+        self._gpu_failed = gpu_failed
+        self._problems: list[str] = []
+        for way, prepare in self._untried[:1]:  # now, as part of loading, rather than while the other lanes wait
+            with suppress(RuntimeError, MemoryError):
+                prepare()
+                if self._identity and recall(self._identity) == str(way):
+                    self.way, self._fast, self._untried = way, prepare, []
+        self._fast()
+        self._lock = threading.Lock()
+        self._most_rows = 1 << 20
+
+    @plain_memory_errors()
+    def __call__(self, *inputs: Any) -> np.ndarray:
+        """Float16 vectors. A row is NaN if even float32 gave no finite result."""
+        self.choose(inputs)
+        vectors = self._in_portions(self._fast(), inputs)
+        broken = ~np.isfinite(vectors).all(axis=1)
+        if broken.any() and self._fast is not self._exact:
+            vectors[broken] = self._exact()([part[broken] for part in inputs])
+        vectors[~np.isfinite(vectors).all(axis=1)] = np.nan
+        return vectors
+
+    def probe(self, inputs: Sequence[Any]) -> None:
+        """Drop the ways that cannot run at all, so that a failing GPU shows before there are real inputs to check."""
+        while self._untried and self._attempt(inputs) is None:
+            self._untried.pop(0)
+        if self._untried:
+            self.way = self._untried[0][0]
+        self._report()
+
+    def choose(self, inputs: Sequence[Any]) -> None:
+        """Settle the way on these inputs, unless it is settled."""
+        with self._lock:
+            if self._untried:
+                self._choose(inputs)
+            self._report()
+
+    def _report(self) -> None:
+        if self._meant_for_gpu and self.way.device == "cpu":
+            self._gpu_failed(self._problems[0])
+
+    def _attempt(self, inputs: Sequence[Any]) -> np.ndarray | None:
+        """The vectors of the first untried way. None if it fails, as on an operation with no half-precision kernel."""
+        try:
+            return self._in_portions(self._untried[0][1](), inputs)
+        except (RuntimeError, MemoryError) as error:
+            self._problems.append(first_line(error))
+            return None
+
+    def _choose(self, inputs: Sequence[Any]) -> None:
+        """Not every model that a user can name bears half precision or compiling, so each way must first agree."""
+        exact = self._exact()([part[:_CHECKED_ROWS] for part in inputs])
+        while self._untried:
+            vectors = self._attempt(inputs)
+            way, prepare = self._untried.pop(0)
+            if vectors is None:
+                continue
+            closeness = cosines(vectors[:_CHECKED_ROWS], exact)
+            if (closeness >= LEAST_COSINE)[np.isfinite(exact).all(axis=1)].all():
+                self.way, self._fast, self._untried = way, prepare, []
+                if self._identity and np.isfinite(exact).all():
+                    remember(self._identity, str(way))
+                return
+            self._problems.append(f"its {way.precision} vectors differ from the CPU's")
+        self.way = self._exact_way
+
+    def _in_portions(self, run: Run, inputs: Sequence[Any]) -> np.ndarray:
+        done: list[np.ndarray] = []
+        start = 0
+        while start < len(inputs[0]):
+            portion = [part[start : start + self._most_rows] for part in inputs]
+            try:
+                done.append(run(portion))
+                start += len(portion[0])
+            except MemoryError:
+                if len(portion[0]) == 1:
+                    raise
+                self._most_rows = len(portion[0]) // 2
+        return np.concatenate(done)

@@ -1,0 +1,121 @@
+"""The encoders, kept loaded, each pipeline behind a batcher."""
+
+import base64
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from starlette.exceptions import HTTPException
+
+from extract.encoders.choice import choose_encoders
+from extract.inference.engine import Engine, Hardware
+from extract.inference.pipeline import Encoded, PhotoPipeline, TextPipeline
+from extract.serve.batcher import Batcher
+from extract.serve.metrics import Metrics
+from extract.writing.publish import check_fingerprint
+from shared.cli.output import Say
+from shared.errors import InputError, some
+from shared.store.prompts import PROMPTS
+from shared.store.reader import KINDS, Fingerprint, Kind, open_store
+from shared.store.texts import prepared_text, text_digest
+
+
+@dataclass
+class Embedded:
+    """One photo or text."""
+
+    digest: str = ""
+    vectors: dict[str, np.ndarray] = field(default_factory=dict)
+    """By encoder."""
+    tokens: int = 0
+    problem: str = ""
+
+
+class Encoders:
+    def __init__(
+        self, store: Path, asked: Sequence[str] | None, hardware: Hardware, metrics: Metrics, say: Say
+    ) -> None:
+        self._metrics = metrics
+        self.identities: dict[tuple[Kind, str], tuple[Fingerprint, str]] = {}
+        """Each loaded encoder's fingerprint and source."""
+        with open_store(store, may_be_new=True) as opened:
+            self.engine = engine = Engine(choose_encoders(asked, opened), hardware, say)
+            engine.check_demands()
+            for name in engine.choices:
+                if checkpoint := engine.checkpoint(name, download=True):
+                    for kind in checkpoint.kinds:
+                        self.identities[kind, name] = (checkpoint.fingerprint(kind), checkpoint.source)
+                        check_fingerprint(opened, kind, name, self.identities[kind, name][0], prune=False)
+
+        device, photos = engine.device, engine.photo_pipeline(engine.names("photos"), 0)
+        texts = {name: pipeline for name in engine.names("texts") if (pipeline := engine.text_pipeline(name))}
+        self.identities = {key: each for key, each in self.identities.items() if key[1] not in engine.unavailable}
+        if not self.identities:
+            raise InputError(
+                "No encoder is available. Connect to huggingface.co once and name them with --encoders, "
+                "or give folders with their weights as --encoders NAME=FOLDER."
+            )
+        if absent := [name for name in opened.blocks["photos"] if ("photos", name) not in self.identities]:
+            say(f"{store} also holds photo vectors from {some(absent)}. Uploads will lack them until they are redone.")
+
+        self._photos = photos and Batcher(partial(self._photo_batch, photos), device.lanes, device.most_photos)
+        self._texts = {
+            name: Batcher(partial(self._text_batch, name, pipeline), device.lanes, device.most_texts)
+            for name, pipeline in texts.items()
+        }
+        phrases = [(text_digest(text), text) for text in PROMPTS]
+        self.prompts = {name: _by_digest(texts[name].run(phrases)) for name in self.names("prompts")}
+
+    def names(self, *kinds: Kind) -> list[str]:
+        return list(dict.fromkeys(name for kind, name in self.identities if kind in (kinds or KINDS)))
+
+    async def photos(self, uris: Sequence[str], names: Sequence[str]) -> list[Embedded]:
+        return await self._photos([(uri, names) for uri in uris]) if self._photos else []
+
+    async def texts(self, texts: Sequence[str], name: str) -> list[Embedded]:
+        return await self._texts[name](texts) if texts else []
+
+    def _photo_batch(self, pipeline: PhotoPipeline, photos: list[tuple[str, Sequence[str]]]) -> list[Embedded]:
+        self._metrics.batches.labels("photos").observe(len(photos))
+        contents = [_content(uri) for uri, _ in photos]
+        digests = [hashlib.sha256(content).hexdigest() if content is not None else "" for content in contents]
+        tasks = [
+            (digest, content, names)
+            for digest, content, (_, names) in zip(digests, contents, photos, strict=True)
+            if content is not None
+        ]
+        found = _by_digest(pipeline.run_in_lane(tasks)) | {"": Embedded(problem="not a data URI in base64")}
+        return [found[digest] for digest in digests]
+
+    def _text_batch(self, name: str, pipeline: TextPipeline, texts: list[str]) -> list[Embedded]:
+        self._metrics.batches.labels(f"texts/{name}").observe(len(texts))
+        keyed = [(text_digest(text), text) for text in map(prepared_text, texts)]
+        found = _by_digest(pipeline.run_in_lane(list(dict.fromkeys(keyed))))
+        return [found[digest] for digest, _ in keyed]
+
+
+def check_readable(items: Sequence[Embedded], places: Sequence[str]) -> None:
+    for place, item in zip(places, items, strict=True):
+        if item.problem:
+            raise HTTPException(400, f"{place}: {item.problem}.")
+
+
+def _content(uri: str) -> bytes | None:
+    head, _, data = uri.partition(",")
+    try:
+        return base64.b64decode(data) if head.lower().endswith(";base64") else None
+    except ValueError:
+        return None
+
+
+def _by_digest(batches: Iterable[Encoded]) -> dict[str, Embedded]:
+    found: dict[str, Embedded] = {}
+    for batch in batches:
+        for name, (digests, vectors) in batch.vectors.items():
+            for digest, vector in zip(digests, vectors, strict=True):
+                found.setdefault(digest, Embedded(digest, tokens=batch.tokens.get(digest, 0))).vectors[name] = vector
+        found |= {digest: Embedded(digest, problem=str(problem)) for digest, problem in batch.failures.items()}
+    return found

@@ -1,0 +1,1 @@
+"""From finished vectors to a new store, whole or not at all."""

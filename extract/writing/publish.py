@@ -1,0 +1,213 @@
+"""Writing the store: a whole new file, renamed over the old one under a lock."""
+
+import errno
+import glob
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from extract.process.stopwatch import timed
+from extract.process.streams import in_batches
+from extract.writing.hdf5 import write_hdf5
+from extract.writing.parts import Parts, part_key
+from extract.writing.run_changes import Update
+from extract.writing.upload_changes import Backlog
+from shared.atomic import replacing
+from shared.errors import InputError
+from shared.store.reader import (
+    CHUNK_ROWS,
+    FORMAT_VERSION,
+    INTEGER_FIELDS,
+    KINDS,
+    UPLOADED,
+    Block,
+    Fingerprint,
+    Kind,
+    Sources,
+    Store,
+    among,
+    open_store,
+    sources_json,
+)
+from shared.store.upload_queue import UploadQueue
+
+
+@dataclass(frozen=True)
+class _Origins:
+    """Where each row of one encoder's new dataset comes from."""
+
+    kind: Kind
+    name: str
+    block: Block
+    old_rows: np.ndarray
+    """-1 where the old store lacks it."""
+    in_parts: np.ndarray
+
+    @property
+    def unseen(self) -> np.ndarray:
+        return (self.old_rows < 0) & ~self.in_parts
+
+
+@dataclass(frozen=True)
+class Published:
+    rows: dict[str, pd.DataFrame]
+    newly_to_value: list[str]
+    """The tables that this run added only to be valued."""
+    uploads_lacking: dict[str, list[str]]
+    """By encoder, the listings whose uploaded photos it has not seen. Only uploading them again can mend that."""
+
+
+def check_writable(path: Path) -> None:
+    nearest = next(folder for folder in path.resolve().parents if folder.exists())
+    if path.is_dir() or not os.access(nearest, os.W_OK) or not nearest.is_dir():
+        raise InputError(f"{path} is not a file that can be written. Name another with --store.")
+
+
+def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerprint, *, prune: bool) -> bool:
+    """Whether the store's vectors under this name are this encoder's. Only `prune` may replace others."""
+    block = store.blocks[kind].get(name)
+    if block and block.fingerprint != fingerprint and not prune:
+        raise InputError(
+            f'{store.path} holds "{name}" vectors made with other weights or preprocessing, and the two cannot mix. '
+            "Use a new --store, or give the encoder another name with --encoders NAME=SOURCE, or run extract with "
+            "--prune to replace the old vectors."
+        )
+    return block is not None and block.fingerprint == fingerprint
+
+
+@timed("publish")
+def publish(opened: Store, update: Update, parts: Parts) -> Published:
+    """Merge the service's waiting uploads, and then a run's work, into the store as it is now.
+
+    `opened` is the store as the run found it. It is closed if it has to be replaced; an unchanged file is left alone.
+    """
+    parts.flush()
+    path, real, queue = opened.path, opened.path.resolve(), UploadQueue(opened.path)
+    with (
+        FileLock(real.with_name(f"{real.name}.lock")),
+        nullcontext(opened) if opened.is_current() else open_store(path, may_be_new=True) as store,
+    ):
+        for draft in real.parent.glob(f"{glob.escape(real.name)}.????????.tmp"):
+            draft.unlink()
+        backlog = Backlog.read(queue, parts)
+        if store is not opened:
+            _keep_reused_vectors(opened, store, update, parts)
+        parts.flush()
+        rows, sources = update.merged_rows(backlog.applied_to(store.rows)), update.merged_sources(store)
+        origins = [
+            origin
+            for kind in KINDS
+            for origin in _origins(store, kind, rows[kind].digest, _blocks(store, kind, backlog, update, parts), parts)
+        ]
+        unchanged = path.exists() and sources == store.sources and all(rows[g].equals(store.rows[g]) for g in rows)
+        if not unchanged or any(o.in_parts.any() or o.block != store.blocks[o.kind].get(o.name) for o in origins):
+            _check_space(real, rows, origins)
+            with replacing(path) as draft:
+                write_hdf5(draft, lambda file: _write(file, rows, sources, origins, store, parts))
+                for each in (store, opened):  # Windows cannot replace an open file
+                    each.close()
+        if backlog.last:
+            queue.forget(backlog.last)
+    parts.discard(unused_too=update.prune)
+    uploaded = rows["photos"].path.str.startswith(UPLOADED).to_numpy()
+    lacking = {o.name: rows["photos"].listing_id[uploaded & o.unseen].unique() for o in origins if o.kind == "photos"}
+    newly_to_value = [table for table in sources.to_value if table not in store.sources.tables]
+    return Published(rows, newly_to_value, {name: ids.tolist() for name, ids in lacking.items() if len(ids)})
+
+
+def _keep_reused_vectors(opened: Store, store: Store, update: Update, parts: Parts) -> None:
+    """The run did not embed what the store had when it began. Another writer may have removed some of that since."""
+    for (kind, name), (fingerprint, _) in update.encoders.items():
+        if name in opened.blocks[kind] and opened.blocks[kind][name].fingerprint == fingerprint:
+            digests = opened.rows[kind].digest
+            lost = among(digests, update.rows[kind].digest) & ~among(digests, store.rows[kind].digest)
+            for rows in in_batches(np.flatnonzero(lost & opened.embedded(kind, name)), CHUNK_ROWS):
+                vectors = opened.vectors(kind, name, np.array(rows))
+                parts.add(part_key(kind, fingerprint), digests[rows].tolist(), vectors)
+
+
+def _blocks(store: Store, kind: Kind, backlog: Backlog, update: Update, parts: Parts) -> dict[str, Block]:
+    """The new store's encoders. An upload may add one, and never replaces one."""
+    blocks = {name: block for (its_kind, name), block in backlog.blocks.items() if its_kind == kind}
+    blocks |= store.blocks[kind]
+    for (its_kind, name), (fingerprint, source) in update.encoders.items():
+        if its_kind == kind:
+            same = check_fingerprint(store, kind, name, fingerprint, prune=update.prune)
+            if dim := blocks[name].dim if same else parts.dims.get(part_key(kind, fingerprint)):
+                blocks[name] = Block(fingerprint, source, dim)
+    return blocks
+
+
+def _origins(store: Store, kind: Kind, digests: pd.Series, blocks: dict[str, Block], parts: Parts) -> list[_Origins]:
+    codes, distinct = pd.factorize(pd.concat([store.rows[kind].digest, digests]))
+    old_codes, new_codes = np.split(codes, [len(store.rows[kind])])
+    listed = digests.tolist()
+    origins = []
+    for name, block in blocks.items():
+        row_of_code = np.full(len(distinct), -1)
+        if name in store.blocks[kind] and store.blocks[kind][name].fingerprint == block.fingerprint:
+            embedded = np.flatnonzero(store.embedded(kind, name))
+            row_of_code[old_codes[embedded]] = embedded
+        old_rows, key = row_of_code[new_codes], part_key(kind, block.fingerprint)
+        waiting = parts.digests(key)
+        in_parts = np.zeros(len(listed), dtype=bool)
+        if waiting:
+            parts.mark_used(key, listed)
+            in_parts = (old_rows < 0) & np.array([digest in waiting for digest in listed], dtype=bool)
+        origins.append(_Origins(kind, name, block, old_rows, in_parts))
+    return origins
+
+
+def _check_space(path: Path, rows: dict[str, pd.DataFrame], origins: list[_Origins]) -> None:
+    vectors = sum(2 * origin.block.dim * len(origin.old_rows) for origin in origins)
+    names = sum(table.memory_usage(deep=True).sum() + 48 * table.size for table in rows.values())
+    needed, free = vectors + names + (1 << 20), shutil.disk_usage(path.parent).free
+    if needed > free:
+        raise OSError(
+            errno.ENOSPC,
+            f"Writing {path} needs {needed / 1e6:,.0f} MB and the disk has {free / 1e6:,.0f} MB free. The old store "
+            "and this run's work are safe: make room, and run the same command again",
+        )
+
+
+def _write(
+    file: h5py.File,
+    rows: dict[str, pd.DataFrame],
+    sources: Sources,
+    origins: list[_Origins],
+    store: Store,
+    parts: Parts,
+) -> Iterator[None]:
+    file.attrs["format_version"] = FORMAT_VERSION
+    file.attrs["sources"] = sources_json(sources)
+    for group, table in rows.items():
+        for name in table.columns:
+            dtype = np.int64 if name in INTEGER_FIELDS else h5py.string_dtype()
+            file.create_dataset(f"{group}/{name}", data=table[name].to_numpy(), dtype=dtype)
+            yield
+    for origin in origins:
+        size, key = len(origin.old_rows), part_key(origin.kind, origin.block.fingerprint)
+        data = file.create_dataset(f"{origin.kind}/{origin.name}", (size, origin.block.dim), np.float16)
+        unseen = int(origin.unseen.sum())
+        data.attrs.update(asdict(origin.block.fingerprint), source=origin.block.source, unseen_rows=unseen)
+        for start in range(0, size, CHUNK_ROWS):
+            chunk = slice(start, start + CHUNK_ROWS)
+            old_rows, in_parts = origin.old_rows[chunk], origin.in_parts[chunk]
+            if (old_rows >= 0).all():
+                vectors = store.vectors(origin.kind, origin.name, old_rows)
+            else:
+                vectors = np.full((len(old_rows), origin.block.dim), np.nan, dtype=np.float16)
+                if (old_rows >= 0).any():
+                    vectors[old_rows >= 0] = store.vectors(origin.kind, origin.name, old_rows[old_rows >= 0])
+            if in_parts.any():
+                vectors[in_parts] = parts.vectors(key, rows[origin.kind].digest[chunk][in_parts].tolist())
+            data[chunk] = vectors
+            yield

@@ -1,0 +1,1 @@
+"""The cores, the GPU and the cluster that a run may use."""

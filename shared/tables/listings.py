@@ -1,0 +1,104 @@
+"""Several tables as one set of listings, with ids."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shared.errors import InputError, some
+from shared.tables.layout import Table, name_key, read_table, spelled_as
+from shared.tables.roles import Column, given_roles, infer_roles, named, sole, whole_numbers
+
+ROW_NUMBER = "row"
+
+
+@dataclass(frozen=True)
+class Listings:
+    tables: list[Table]
+    cells: pd.DataFrame
+    """Every table's rows in order, indexed from 0; "" where a cell is empty or its table lacks the column."""
+
+    @classmethod
+    def read(cls, paths: Sequence[Path | pd.DataFrame], spellings: Iterable[str] = ()) -> "Listings":
+        """Read tables. A column is spelled as in `spellings`, or else as in the first table that has it."""
+        tables, names = [], list(spellings)
+        for path in paths:
+            tables.append(spelled_as(read_table(path), names))
+            names += list(tables[-1].cells)
+        return cls(tables, pd.concat([table.cells for table in tables], ignore_index=True).fillna(""))
+
+    @property
+    def source(self) -> str:
+        return some(table.path for table in self.tables)
+
+    @property
+    def table_of_row(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.tables)), [len(table.cells) for table in self.tables])
+
+    @property
+    def lines(self) -> np.ndarray:
+        return np.concatenate([table.cells.index for table in self.tables])
+
+    def places(self, rows: Sequence[int] | np.ndarray) -> str:
+        """Where some rows stand, as in "sales.csv, line 4, 9"."""
+        tables, lines = self.table_of_row[rows], self.lines[rows]
+        return "; ".join(f"{self.tables[at].path}, line {some(lines[tables == at])}" for at in np.unique(tables))
+
+    def roles(
+        self,
+        asked: Mapping[str, str],
+        remembered: Mapping[str, Column],
+        *,
+        training: bool,
+        rows: np.ndarray | None = None,
+    ) -> dict[str, Column]:
+        """Roles as the user asks now, else as the store remembers them, else as inferred from `rows`."""
+        given = given_roles(asked, self.cells.columns, self.source)
+        taken = {column.role for column in given.values()} - {
+            "text",
+            "photos",
+            "category",
+            "number",
+            "ignore",
+        }
+        spelling = {name_key(name): name for name in self.cells.columns}
+        kept = {
+            spelling[name_key(name)]: column
+            for name, column in remembered.items()
+            if name_key(name) in spelling and column.role not in taken
+        }
+        cells = self.cells if rows is None else self.cells[rows]
+        return infer_roles(cells, kept | given, self.source, training=training)
+
+    def ids(self, columns: Mapping[str, Column]) -> pd.Series:
+        """Each row's id as text, or its number from 1 when there is no id column."""
+        name = sole(columns, "id")
+        if name is None:
+            return pd.Series(np.arange(1, len(self.cells) + 1), name=ROW_NUMBER).astype("str")
+        for table in self.tables:
+            if name not in table.cells:
+                raise InputError(f'{table.path} has no column "{name}", which is the id. Add it to that file.')
+        rounded = self.cells[name].str.fullmatch(r"\d[.,]\d+[eE]\+\d+").to_numpy()
+        if rounded.any():
+            row = int(rounded.argmax())
+            raise InputError(
+                f'{self.places([row])}: the id "{self.cells[name][row]}" was rounded by a spreadsheet. '
+                "Export the file again with that column formatted as text."
+            )
+        ids = whole_numbers(self.cells[name])
+        return ids if ids.str.isascii().all() else ids.map(lambda text: unicodedata.normalize("NFC", text))
+
+    def photo_keys(self, columns: Mapping[str, Column]) -> pd.Series:
+        """What joins each row to its photos: its id or, without one, the cell that names them.
+
+        Never its row number, which would hand a re-sorted or new table the photos of other homes.
+        """
+        if sole(columns, "id"):
+            return self.ids(columns)
+        keys = pd.Series("", index=self.cells.index, dtype="str")
+        for name in named(columns, "photos"):
+            keys = keys + self.cells[name]
+        return keys

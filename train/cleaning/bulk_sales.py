@@ -1,0 +1,55 @@
+"""Homes sold together, each recorded with the price of them all."""
+
+import numpy as np
+import pandas as pd
+
+from train.cleaning.groups import numbered, same_deal
+from train.config import schema as config
+from train.features.columns import Levels, Numbers
+from train.features.dates import SaleDate
+from train.features.step import Lesson
+from train.homes import Homes, any_of, group_folds
+from train.numerics.ridge import LinearInputs, out_of_fold
+
+_FALSE_DISCOVERIES = 0.1
+_MANY = 4  # so many rows seldom share a deal by chance, and are judged apart from pairs and triples
+_FOLDS = 5
+
+
+def bulk_sales(homes: Homes, prices: np.ndarray, settings: config.Columns) -> np.ndarray:
+    """The rows that share a deal, at a price nearer to what all of them are worth than to what one is."""
+    deals = same_deal(homes, prices)
+    if not np.isnan(homes.days).all():  # a portfolio is spread over town, but its price is paid on no other day
+        one_day = pd.Series(homes.days).groupby(prices).transform("nunique").to_numpy() == 1
+        deals.append(np.where(one_day, numbered(prices), -1))
+    shared = any_of(((deal >= 0) & pd.Series(deal).duplicated(keep=False).to_numpy() for deal in deals), len(homes))
+    if not shared.any():
+        return shared
+    errors = _errors(homes, np.log(prices), shared, settings)
+    usual = np.sort(errors[~shared] if shared.mean() < 0.5 else errors)
+    bulk = np.zeros(len(homes), dtype=bool)
+    for deal in deals:
+        found = pd.Series(errors[deal >= 0]).groupby(deal[deal >= 0]).agg(excess="median", rows="size")
+        found = found[found.rows > 1]
+        for _, alike in found.groupby(found.rows.clip(upper=_MANY)):
+            dear = (alike.excess > np.log(alike.rows) / 2) & _beyond_chance(alike.excess.to_numpy(), usual)
+            bulk |= np.isin(deal, alike.index[dear])
+    return bulk
+
+
+def _beyond_chance(errors: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Those too large to be among the sorted `usual` ones, by Benjamini and Hochberg's rule."""
+    chances = (len(usual) + 1 - np.searchsorted(usual, errors)) / (len(usual) + 1)
+    ranked = np.sort(chances)
+    passed = ranked[ranked <= _FALSE_DISCOVERIES * np.arange(1, len(ranked) + 1) / len(ranked)]
+    return chances <= passed.max(initial=0)
+
+
+def _errors(homes: Homes, y: np.ndarray, shared: np.ndarray, settings: config.Columns) -> np.ndarray:
+    """Of a ridge, out of sample. Rows that share a price would vouch for each other, so the others teach it."""
+    lesson = Lesson(y, group_folds(homes.groups, _FOLDS, 0))
+    for step in (SaleDate(), Numbers(settings), Levels()):
+        homes = step.fit_transform(homes, lesson)
+    x = LinearInputs(signals=False).fit(homes).transform(homes)
+    taught = ~shared if shared.mean() < 0.5 else np.ones(len(y), dtype=bool)
+    return y - out_of_fold(x, y, lesson.folds, taught=taught)

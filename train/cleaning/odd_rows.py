@@ -1,0 +1,155 @@
+"""Rows not to learn from: replaced by a later table, shifted sideways, undated, or sold for nothing."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from shared.errors import InputError, count
+from shared.tables.listings import Listings
+from shared.tables.roles import named, sole
+from train.data.parsing import Values
+from train.homes import tells_rows_apart
+
+Bounds = dict[str, list[float]]
+LEAST_SALES = 10
+_WILD_SPANS = 3
+_MIXED_SHARE = 0.05  # so many low amounts, and all different, are another kind of price
+_LONG_GAP_DAYS = 90
+_LONG_GAP_SALES = 25  # the time in which so many homes usually sell
+_DECADE_DAYS = 3_650
+
+
+def plausible_bounds(values: Values, rows: np.ndarray) -> Bounds:
+    """For each numeric column, the range outside which a value looks as if it came from another column."""
+    bounds = {}
+    for name in values.unreadable.columns:
+        known = values.frame[name][rows].dropna().to_numpy()
+        if len(known) >= 20:
+            low, high = np.quantile(known, 0.01, method="higher"), np.quantile(known, 0.99, method="lower")
+            if high > low:
+                bounds[name] = [float(low - _WILD_SPANS * (high - low)), float(high + _WILD_SPANS * (high - low))]
+    return bounds
+
+
+def wordless_columns(values: Values, bounds: Mapping[str, list[float]], rows: np.ndarray) -> list[str]:
+    """The numeric columns in which a word is too rare to be ordinary."""
+    words = values.unreadable[rows].sum()
+    return [name for name in bounds if words[name] <= 1 + 0.01 * rows.sum()]
+
+
+def shifted_rows(
+    listings: Listings, values: Values, bounds: Mapping[str, list[float]], wordless: Collection[str]
+) -> np.ndarray:
+    """Rows with more cells than the header, or with several cells that cannot belong where they stand.
+
+    A mansion is far above the range in many columns, so being too large never suffices.
+    """
+    unreadable = values.unreadable
+    words = unreadable[[name for name in wordless if name in unreadable]].to_numpy(dtype=bool).sum(axis=1)
+    below, above = np.zeros((2, len(unreadable)), dtype=int)
+    for name in bounds.keys() & set(values.frame.columns):
+        below += values.frame[name].to_numpy() < bounds[name][0]
+        above += values.frame[name].to_numpy() > bounds[name][1]
+    excess = np.concatenate([table.excess for table in listings.tables])
+    wild = below + above
+    return (
+        (excess > 0) | ((words + below > 0) & (above > 0) & (words + wild >= 3)) | ((excess < 0) & (words + wild > 0))
+    )
+
+
+def nominal_prices(prices: np.ndarray, rows: np.ndarray, share: float) -> np.ndarray:
+    """Transfers for nothing, or for under `share` of the median price of `rows`."""
+    paid = prices[rows & (prices > 0)]
+    return (prices <= 0) | (prices < share * np.median(paid)) if len(paid) else prices <= 0
+
+
+def refuse_mixed_prices(listings: Listings, target: str, prices: np.ndarray, nominal: np.ndarray) -> None:
+    """Transfers are for a few token amounts. Many low prices that all differ are rents, or in another unit."""
+    low = np.flatnonzero(nominal & (prices > 0))
+    shares = pd.Series(prices[low]).value_counts(normalize=True)
+    if len(low) >= max(LEAST_SALES, _MIXED_SHARE * (prices > 0).sum()) and shares[:3].sum() < 0.4:
+        raise InputError(
+            f'"{target}" holds two kinds of amount, such as rents among sales: {count(len(low), "row")} of about '
+            f"{np.median(prices[low]):,.0f} ({listings.places(low[:3])}), and the others of about "
+            f"{np.nanmedian(prices[~nominal]):,.0f}. Train on each kind apart, or write all in one unit. "
+            "To learn from them as they are, set cleaning.nominal_share to 0 in a config."
+        )
+
+
+def replaced_rows(
+    listings: Listings, values: Values, ids: np.ndarray, held_out: np.ndarray, priced: np.ndarray
+) -> np.ndarray:
+    """Rows whose sale stands again in a later table, or in one that is held out.
+
+    `priced` marks the sales. `ids` is "" where a row has none.
+    """
+    if len(listings.tables) == 1 and not held_out.any():
+        return np.zeros(len(ids), dtype=bool)
+    frame, standing = values.frame, ~held_out
+    target = named(values.columns, "target")[0]
+    date = sole(values.columns, "date")
+    rows = pd.DataFrame({"table": listings.table_of_row, "price": frame[target], "day": frame[date] if date else 0})
+    if sole(values.columns, "id"):
+        rows["listing"] = np.where(ids == "", "\0" + frame.index.astype("str"), ids)
+    else:
+        rows["listing"] = pd.util.hash_pandas_object(frame.drop(columns=[target, *filter(None, [date])]), index=False)
+
+    def last_table(among: np.ndarray, *keys: str) -> np.ndarray:
+        """For each row, the last table in which one of these rows has the same keys."""
+        tables = rows.table.where(among).groupby([rows[key] for key in keys], dropna=False)
+        return tables.transform("max").fillna(-1).to_numpy()
+
+    table = rows.table.to_numpy()
+    if sole(values.columns, "id"):
+        replaced = priced & (table < last_table(standing & priced, "listing", "day"))
+        # A price that is blank, absent or only asked erases no sale, but a sale does erase the listing that it was.
+        replaced |= ~priced & (table < last_table(standing, "listing", "day"))
+        replaced |= ~priced & (table < last_table(standing & priced, "listing"))
+    else:
+        keys = ("listing", "day", "price")
+        replaced = table < np.where(priced, last_table(standing & priced, *keys), last_table(standing, *keys))
+    # A held-out sale is the same sale though its price or its date was corrected.
+    for same in (["listing", "day"], ["listing", "price"], ["listing", "day", "price"]):
+        lookalikes = rows[standing].duplicated(["table", *same]).to_numpy()
+        if sole(values.columns, "id") or len(same) == 3 or tells_rows_apart(lookalikes):
+            replaced |= priced & (last_table(held_out & priced, *same) >= 0)
+    return replaced & standing
+
+
+def undated_rows(values: Values, priced: np.ndarray) -> np.ndarray:
+    """Where sales have dates, the prices that lack one or have a mistyped year. Any date given them would be wrong."""
+    if not (name := sole(values.columns, "date")):
+        return np.zeros(len(priced), dtype=bool)
+    days = values.frame[name].to_numpy()
+    known = np.sort(days[priced & ~np.isnan(days)])
+    if not len(known):
+        return priced
+    known = _without_late_strays(known)
+    early = np.quantile(known, 0.02, method="higher")
+    first = early - 3 * max(known[-1] - early, 365) - _DECADE_DAYS  # old sales are often few, and move no value
+    return priced & ~((days >= first) & (days <= known[-1]))
+
+
+def _without_late_strays(days: np.ndarray) -> np.ndarray:
+    """Sorted days, less those that stand alone after a long gap. The last date sets the level of every value."""
+    distinct = np.unique(days)
+    steps = np.diff(distinct)
+    if not len(steps):
+        return days
+    low, high = np.quantile(days, [0.25, 0.75])
+    usual_wait = 2 * (high - low) / len(days)
+    long_gap = max(_LONG_GAP_DAYS, _LONG_GAP_SALES * usual_wait, 3 * np.quantile(steps, 0.5, method="lower"))
+    end = len(days)
+    for gap in np.flatnonzero(steps > long_gap)[::-1]:
+        start = int(np.searchsorted(days, distinct[gap], side="right"))
+        late = days[start:end]
+        few = len(late) < min(max(LEAST_SALES, np.sqrt(start) / 2), start / 5)
+        remote = len(late) < start and steps[gap] > _DECADE_DAYS
+        # One date for a few rows, where the others have a day each, stands for "unknown".
+        by_the_day = gap > 0 and np.median(steps[:gap]) < 28
+        placeholder = by_the_day and late[0] == late[-1] and len(late) < start / 8
+        if not (few or remote or placeholder):
+            break
+        end = start
+    return days[:end]

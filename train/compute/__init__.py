@@ -1,0 +1,1 @@
+"""Where fits run: this machine's cores and GPU, or a cluster."""

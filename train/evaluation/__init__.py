@@ -1,0 +1,1 @@
+"""Fitting a model, and measuring it on rows that it has not seen."""

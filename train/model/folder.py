@@ -1,0 +1,160 @@
+"""Writing a model folder so that it is whole or untouched, and reading it back. See docs/model-folder.md."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from shared.atomic import can_create, sync
+from shared.errors import InputError, first_line
+from shared.store.reader import Fingerprint
+from shared.tables.roles import Column
+from train import state as saving
+from train.combiners import choice  # noqa: F401 (loading needs every combiner class to be defined)
+from train.model.migrations import migrated
+from train.model.model import Model
+
+FORMAT_VERSION = 2
+_MANIFEST, _FITTED = "manifest.json", "fitted"
+_IN_MANIFEST = ("columns", "encoders", "store")
+_OURS = {
+    _MANIFEST,
+    _FITTED,
+    "config.yaml",
+    "metrics.json",
+    "oof.csv",
+    "predictions.csv",
+    "submission.csv",
+    "left_out.csv",
+    "report.html",
+}
+_LIBRARIES = ["homeworth", "numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "catboost", "xgboost", "xgboost-cpu"]
+
+
+def _beside(folder: Path, purpose: str) -> Path:
+    return folder.with_name(f".{folder.name}.{purpose}")
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse, before any training, a place that holds something other than a model or cannot be replaced."""
+    real = folder.resolve()
+    if real.exists() and not (real.is_dir() and (not any(real.iterdir()) or _is_model(real))):
+        raise InputError(f"{folder} exists and is not a model folder, so it is left alone. Choose another with --out.")
+    read_only = any(not os.access(each, os.W_OK) for each, _, _ in os.walk(real))
+    if os.path.ismount(real) or Path.cwd().is_relative_to(real) or read_only or not can_create(real):
+        raise InputError(f"{folder} cannot be replaced as a whole. Choose a new folder that you can write with --out.")
+
+
+def _is_model(folder: Path) -> bool:
+    try:
+        return {"format_version", "columns", "encoders"} <= json.loads((folder / _MANIFEST).read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        return (folder / _FITTED / "structure.json").is_file()  # a damaged model
+
+
+@contextmanager
+def replacing_folder(folder: Path) -> Iterator[Path]:
+    """Give an empty folder to fill, then swap it in. Files that the user put in the old one are carried over."""
+    folder = folder.resolve()
+    draft, old = _beside(folder, "new"), _beside(folder, "old")
+    with FileLock(_beside(folder, "lock")):
+        if old.exists() and not folder.exists():  # an earlier run died between its two renames
+            old.rename(folder)
+        check_destination(folder)
+        for leftover in (draft, old):
+            _remove(leftover)
+        draft.mkdir()
+        try:
+            yield draft
+            for path in [*draft.rglob("*"), draft]:
+                sync(path)
+            if folder.exists():
+                shutil.copytree(
+                    folder,
+                    draft,
+                    symlinks=True,
+                    ignore=lambda at, _: _OURS if Path(at) == folder else (),
+                    dirs_exist_ok=True,
+                )
+                folder.rename(old)
+            draft.rename(folder)
+            sync(folder.parent)
+        finally:
+            if old.exists() and not folder.exists():
+                old.rename(folder)
+            for leftover in (draft, old):
+                _remove(leftover)
+
+
+def _remove(folder: Path) -> None:
+    """A folder of ours, even if it was made read-only while it was the model."""
+    for each, _, _ in os.walk(folder):
+        with suppress(OSError):
+            Path(each).chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def from_folder(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+
+
+def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
+    saving.save({name: part for name, part in vars(model).items() if name not in _IN_MANIFEST}, folder / _FITTED)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "roles": {name: column.role for name, column in model.columns.items()},
+        "columns": {name: asdict(column) for name, column in model.columns.items()},
+        "encoders": {name: asdict(fingerprint) for name, fingerprint in model.encoders.items()},
+        "libraries": {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)},
+        "store": from_folder(model.store, folder) if model.store else None,
+        **facts,
+        "files": _digests(folder / _FITTED),
+    }
+    write_json(manifest, folder / _MANIFEST)
+
+
+def write_json(content: object, path: Path) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_model(folder: Path) -> Model:
+    if not folder.exists() and _beside(folder.resolve(), "old").exists():
+        folder = _beside(folder.resolve(), "old")
+    if not _is_model(folder):
+        cause = "is not a model folder" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {cause}. Name the folder that `python -m train` wrote.")
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{folder} has model format {manifest['format_version']}; this Homeworth reads up to {FORMAT_VERSION}. "
+                "Upgrade it."
+            )
+        # A booster's library may crash on a cut-off file, or read it without complaint.
+        digests = _digests(folder / _FITTED)
+        if changed := [name for name, digest in manifest["files"].items() if digests.get(name) != digest]:
+            raise ValueError(f"{_FITTED}/{changed[0]} is missing or has changed")
+        columns = {name: Column(**column) for name, column in manifest["columns"].items()}
+        encoders = {name: Fingerprint(**parts) for name, parts in manifest["encoders"].items()}
+        store = (folder.resolve() / manifest["store"]).resolve() if manifest["store"] else None
+        parts = saving.load(folder / _FITTED, partial(migrated, manifest["format_version"]))
+        return Model(**parts, columns=columns, encoders=encoders, store=store)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{folder} is damaged ({first_line(error)}). Restore it from a copy, or train again."
+        ) from error
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    return {
+        path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(folder.iterdir()) if path.is_file()
+    }
