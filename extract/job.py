@@ -14,9 +14,10 @@ from extract.summary import Summary, Tally
 from extract.writing.parts import Parts
 from extract.writing.publish import Published, check_writable, publish
 from extract.writing.run_changes import Update, text_rows
-from shared.cli.output import DEFAULT_STORE, Say, silent
+from shared.cli.output import Say, silent
 from shared.store.prompts import PROMPTS
 from shared.store.reader import (
+    DEFAULT_STORE,
     Kind,
     Store,
     among,

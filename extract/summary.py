@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from extract.runtimes.runner import Way
-from shared.cli.output import DEFAULT_STORE, aligned
+from shared.cli.output import aligned
 from shared.errors import count, some
+from shared.store.reader import DEFAULT_STORE
 
 _LISTED_SKIPS = 10
 

@@ -1,11 +1,38 @@
 """The one error that users are meant to read, and the phrases that go into it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 
+@dataclass(frozen=True)
+class Option:
+    """A setting that a remedy points to, by its name in the Python API."""
+
+    name: str
+    value: str = ""
+
+    def as_flag(self) -> str:
+        return f"--{self.name.replace('_', '-')} {self.value}".rstrip()
+
+
 class InputError(Exception):
-    """Bad input or usage. The message names the file, the cause and the way out."""
+    """Bad input or usage. The `problem` names the file and the cause, and the remedy the way out.
+
+    A remedy is given as words and `Option`s, so that a command can word it with flags and a service with fields.
+    """
+
+    def __init__(self, problem: str, *remedy: str | Option, column: str | None = None) -> None:
+        super().__init__(problem, *remedy)
+        self.problem = problem
+        self.column = column
+        self._remedy = remedy
+
+    def remedy(self, wording: Callable[[Option], str] = Option.as_flag) -> str:
+        return "".join(part if isinstance(part, str) else wording(part) for part in self._remedy)
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.remedy()}".rstrip()
 
 
 def closest(name: str, options: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from docker.requirements import requirements
 from extract.command import _parser as extract_parser
 from extract.serve.command import _parser as serve_parser
 from scripts.docker_check import DOCKER, compose_command, compose_services
-from shared.cli.output import asked_roles
+from shared.cli.options import asked_roles
 from train.command import _parser as train_parser
 
 needs_compose = pytest.mark.skipif(not compose_command(), reason="needs Docker Compose v2, though no engine")

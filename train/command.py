@@ -4,16 +4,10 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from shared.cli.output import (
-    DEFAULT_STORE,
-    add_listings_option,
-    add_ray_option,
-    add_role_options,
-    add_spelling_options,
-    asked_roles,
-    run_command,
-    say,
-)
+from shared.cli.options import add_listings_option, add_ray_option, add_role_options, add_spelling_options, asked_roles
+from shared.cli.output import say
+from shared.cli.run import run_command
+from shared.store.reader import DEFAULT_STORE
 
 
 def _parser() -> argparse.ArgumentParser:

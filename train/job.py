@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from shared.cli.output import DEFAULT_STORE, Say, silent
+from shared.cli.output import Say, silent
 from shared.errors import InputError
-from shared.store.reader import open_store
+from shared.store.reader import DEFAULT_STORE, open_store
 from shared.tables.dates import DateOrder
 from shared.tables.layout import TableSource, table_sources
 from shared.tables.numbers import Decimal

@@ -5,7 +5,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from shared.cli.output import DEFAULT_STORE, add_listings_option, add_spelling_options, run_command, say
+from shared.cli.options import add_listings_option, add_spelling_options
+from shared.cli.output import say
+from shared.cli.run import run_command
+from shared.store.reader import DEFAULT_STORE
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from shared.atomic import can_create, replacing
-from shared.cli.output import DEFAULT_STORE, Say, silent
+from shared.cli.output import Say, silent
 from shared.errors import InputError, closest, count
+from shared.store.reader import DEFAULT_STORE
 from shared.tables.dates import DateOrder, asked_day
 from shared.tables.layout import TableSource, table_sources
 from shared.tables.numbers import Decimal

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from extract.command import add_encoder_options
 from extract.serve.limits import TOKEN_VARIABLE, Limits
-from shared.cli.output import DEFAULT_STORE, run_command, say
+from shared.cli.output import say
+from shared.cli.run import run_command
+from shared.store.reader import DEFAULT_STORE
 
 
 def _parser() -> argparse.ArgumentParser:

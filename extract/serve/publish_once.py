@@ -6,7 +6,7 @@ from pathlib import Path
 from extract.writing.parts import Parts
 from extract.writing.publish import publish
 from extract.writing.run_changes import Update
-from shared.cli.output import run_command
+from shared.cli.run import run_command
 from shared.store.reader import open_store
 
 

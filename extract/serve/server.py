@@ -17,8 +17,9 @@ from extract.serve.metrics import Metrics
 from extract.serve.publish_timer import Publisher
 from extract.serve.warm_encoders import Encoders
 from extract.writing.publish import check_writable
-from shared.cli.output import DEFAULT_STORE, Say, silent
+from shared.cli.output import Say, silent
 from shared.errors import InputError
+from shared.store.reader import DEFAULT_STORE
 
 _IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that it is never closed under them
 

@@ -16,6 +16,7 @@ from shared.errors import InputError, first_line, some
 from shared.tables.roles import Column
 
 FORMAT_VERSION = 2
+DEFAULT_STORE = Path("embeddings.h5")
 Kind = Literal["photos", "texts", "prompts"]
 KINDS: tuple[Kind, ...] = ("photos", "texts", "prompts")
 FIELDS = {

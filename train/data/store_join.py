@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from shared.cli.output import DEFAULT_STORE
 from shared.errors import InputError, count, some
 from shared.store.prompts import LOOKS, PROMPTS, ROOMS
-from shared.store.reader import CHUNK_ROWS, Kind, Store, among, beside_store, stray_uploads, text_key
+from shared.store.reader import CHUNK_ROWS, DEFAULT_STORE, Kind, Store, among, beside_store, stray_uploads, text_key
 from shared.store.texts import prepared_texts, text_digest
 from shared.tables.listings import Listings
 from shared.tables.roles import Column, named, sole
