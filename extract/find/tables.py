@@ -8,7 +8,7 @@ from pathlib import Path
 from shared.cli.output import Say
 from shared.errors import InputError, some
 from shared.store.reader import Sources, beside_store, relative_to_store
-from shared.tables.files import TABLE_SUFFIXES, format_suffix, is_test_table, open_sheets, table_name
+from shared.tables.files import TABLE_SUFFIXES, first_rows, format_suffix, is_test_table, table_name
 from shared.tables.own_outputs import own_output
 
 _LARGEST_PEEK_BYTES = 1 << 20  # a larger table is not opened on every run merely to word a hint
@@ -78,5 +78,5 @@ def _tables_in(folder: Path) -> list[Path]:
 
 def _is_output(path: Path) -> bool:
     with suppress(InputError):  # a damaged table is reported when it is read
-        return any(own_output(next(sheet.rows, (0, []))[1]) for sheet in open_sheets(path))
+        return any(map(own_output, first_rows(path)))
     return False

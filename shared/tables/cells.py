@@ -1,5 +1,6 @@
 """What a cell can say whatever its column is: nothing, yes or no."""
 
+import numpy as np
 import pandas as pd
 
 MISSING = {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>"}
@@ -16,3 +17,15 @@ def is_missing(cells: pd.Series) -> pd.Series:
 def yes_or_no(cells: pd.Series) -> pd.Series:
     """1 for a yes, 0 for a no, and NaN for anything else."""
     return cells.str.lower().map(_TRUTH).astype(float)
+
+
+def cell_text(value: object) -> str:
+    """A value from a workbook, a JSON record or a column of mixed types, as text that parses back to it."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return "; ".join(map(cell_text, value))
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        text = str(int(value) if value.is_integer() else value)
+        return f"{text}0" if text[-4:-3] == "." else text  # 1.2340 cannot be taken for a thousand
+    return str(value)

@@ -1,4 +1,4 @@
-"""Rows of text from each file format that listings come in."""
+"""Each file format that listings come in: rows of text, or for Parquet a frame."""
 
 import csv
 import gzip
@@ -6,13 +6,16 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, first_line
+from shared.tables.cells import cell_text
 
 MAX_BYTES = 2 << 30
 MAX_COLUMNS = 2_000
@@ -50,16 +53,11 @@ def is_test_table(path: Path) -> bool:
 
 
 def open_sheets(path: Path) -> list[Sheet]:
-    """A file's grids, the largest first. Only a workbook has several."""
-    if not path.is_file():
-        cause = "is a folder, not a table" if path.is_dir() else "does not exist"
-        raise InputError(f"{path} {cause}. Name the listings table with --listings.")
-    _check_size(path, path.stat().st_size)
+    """A text file's or a workbook's grids, the largest first. Only a workbook has several."""
+    _check_file(path)
     suffix = format_suffix(path)
     if suffix in _WORKBOOKS:
         return _workbook_sheets(path)
-    if suffix == ".parquet":
-        return [Sheet(_parquet_rows(path))]
     text = _text(path)
     if suffix in _JSON:
         return [Sheet(_json_rows(path, text))]
@@ -67,15 +65,32 @@ def open_sheets(path: Path) -> list[Sheet]:
     return [Sheet(_delimited_rows(path, text, separator), decimal_point=separator == ",")]
 
 
-def frame_sheet(frame: pd.DataFrame) -> Sheet:
-    """A DataFrame's rows, numbered from 1. Its index is left out."""
-    cells = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-    return Sheet(enumerate((list(map(_cell, row)) for row in cells), 1))
+def read_parquet(path: Path) -> pd.DataFrame:
+    """A Parquet file's columns in their own types. A saved index is a column like the rest."""
+    with _parquet_file(path) as file:
+        check_width(path, len(file.schema_arrow.names))
+        # Arrow's types, because NumPy's would round a column of large integers that has a gap.
+        return file.read().to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+
+
+def first_rows(path: Path) -> list[list[str]]:
+    """The first row of each of a file's grids. For Parquet, its column names."""
+    if format_suffix(path) == ".parquet":
+        with _parquet_file(path) as file:
+            return [file.schema_arrow.names]
+    return [cells for sheet in open_sheets(path) for _, cells in islice(sheet.rows, 1)]
 
 
 def check_width(path: Path, width: int) -> None:
     if width > MAX_COLUMNS:
         raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, which is the limit. Drop some.")
+
+
+def _check_file(path: Path) -> None:
+    if not path.is_file():
+        cause = "is a folder, not a table" if path.is_dir() else "does not exist"
+        raise InputError(f"{path} {cause}. Name the listings table with --listings.")
+    _check_size(path, path.stat().st_size)
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -135,17 +150,6 @@ def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
         ) from error
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, list | tuple | np.ndarray):
-        return "; ".join(map(_cell, value))
-    if value is None or value != value:
-        return ""
-    if isinstance(value, float):
-        text = str(int(value) if value.is_integer() else value)
-        return f"{text}0" if text[-4:-3] == "." else text  # 1.2340 cannot be taken for a thousand
-    return str(value)
-
-
 def _workbook_sheets(path: Path) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -157,21 +161,21 @@ def _workbook_sheets(path: Path) -> list[Sheet]:
         raise _unreadable(path, error) from error
     grids.sort(key=lambda grid: -grid.height * grid.width)
     return [
-        Sheet(enumerate((list(map(_cell, row)) for row in grid.iter_rows()), 1), grid.name)
+        Sheet(enumerate((list(map(cell_text, row)) for row in grid.iter_rows()), 1), grid.name)
         for grid in grids
         if grid.height
     ]
 
 
-def _parquet_rows(path: Path) -> Iterator[Row]:
+@contextmanager
+def _parquet_file(path: Path) -> Iterator[Any]:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
+    _check_file(path)
     try:
-        with ParquetFile(path) as table:
-            yield 0, table.schema_arrow.names
-            batches = (zip(*(part.to_pylist() for part in batch), strict=True) for batch in table.iter_batches(8192))
-            yield from enumerate((list(map(_cell, row)) for batch in batches for row in batch), 1)
+        with ParquetFile(path) as file:
+            yield file
     except (pyarrow.ArrowException, OSError) as error:
         raise _unreadable(path, error) from error
 
@@ -191,7 +195,7 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
     names = list(dict.fromkeys(name for _, record in objects for name in record))
     yield 0, names
     for line, record in objects:
-        yield line, [_cell(record.get(name)) for name in names]
+        yield line, [cell_text(record.get(name)) for name in names]
 
 
 def _flattened(record: dict[str, object], prefix: str = "") -> dict[str, object]:

@@ -13,7 +13,8 @@ import pandas as pd
 
 from shared.errors import InputError, count, quoted, some
 from shared.tables.cells import is_missing
-from shared.tables.files import Row, Sheet, check_width, frame_sheet, open_sheets
+from shared.tables.files import Row, Sheet, check_width, format_suffix, open_sheets, read_parquet
+from shared.tables.frames import column_numbers, column_text, holds_numbers
 
 TableSource: TypeAlias = Path | str | pd.DataFrame
 FRAME = Path("the DataFrame")
@@ -35,6 +36,9 @@ class Table:
     notes: list[str] = field(default_factory=list)
     sheet_rows: dict[str, int] = field(default_factory=dict)
     """For a workbook, how many rows each sheet gave, in order."""
+    typed: dict[str, np.ndarray] = field(default_factory=dict)
+    """The columns that a DataFrame or Parquet file types as numbers: float64, shape (rows,), NaN where missing or
+    infinite. Use these in place of parsing their `cells`, whose 1.234 could be taken for a thousand."""
 
 
 def name_key(name: str) -> str:
@@ -51,7 +55,9 @@ def name_words(name: str) -> str:
 def spelled_as(table: Table, names: Iterable[str]) -> Table:
     """The table with its columns spelled as in `names`, wherever they differ only in case or spacing."""
     spelling = {name_key(name): name for name in names}
-    return replace(table, cells=table.cells.rename(columns=lambda name: spelling.get(name_key(name), name)))
+    renamed = {name: spelling.get(name_key(name), name) for name in table.cells.columns}
+    typed = {renamed[name]: values for name, values in table.typed.items()}
+    return replace(table, cells=table.cells.rename(columns=renamed), typed=typed)
 
 
 def table_sources(given: TableSource | Sequence[TableSource]) -> list[Path | pd.DataFrame]:
@@ -59,26 +65,63 @@ def table_sources(given: TableSource | Sequence[TableSource]) -> list[Path | pd.
     return [source if isinstance(source, pd.DataFrame) else Path(source) for source in each]
 
 
-def _frame_table(frame: pd.DataFrame) -> Table:
-    """Every row of a DataFrame is a listing, however it looks."""
-    check_width(FRAME, frame.shape[1])
-    if frame.empty:
-        raise InputError("The DataFrame is empty.")
-    cells = pd.concat([chunk for chunk, _ in _chunks(frame_sheet(frame).rows, frame.shape[1])])
-    return Table(
-        FRAME, _named(cells, [str(name).strip() for name in frame.columns])[0], np.zeros(len(cells), dtype=int)
-    )
-
-
 def read_table(path: Path | pd.DataFrame) -> Table:
     """Read a file's table. A workbook gives its largest sheet, and every other with the same header."""
     if isinstance(path, pd.DataFrame):
         return _frame_table(path)
+    table = _parquet_table(path) if format_suffix(path) == ".parquet" else _sheets_table(path)
+    if table is None:
+        raise InputError(f"{path} has no listings: it needs a header and at least one row below it.")
+    return table
+
+
+def _frame_table(frame: pd.DataFrame) -> Table:
+    """Every row of a DataFrame is a listing, however it looks. Its index is left out."""
+    check_width(FRAME, frame.shape[1])
+    if frame.empty:
+        raise InputError("The DataFrame is empty.")
+    cells = _frame_cells(frame)
+    names, _ = _column_names(cells, [str(name).strip() for name in frame.columns])
+    return Table(FRAME, _named(cells, names), np.zeros(len(cells), dtype=int), typed=_typed(frame, names))
+
+
+def _parquet_table(path: Path) -> Table | None:
+    """The schema is the header. Blank rows and totals are passed over, as the file may be a converted sheet."""
+    frame = read_parquet(path)
+    cells = _frame_cells(frame)
+    cells = cells[(cells != "").any(axis=1)]
+    if cells.empty:
+        return None
+    header = [" ".join(name.split()) for name in frame.columns]
+    found = _listings_table(path, cells, header, np.zeros(len(cells), dtype=int))
+    if found is None:
+        return None
+    table, names = found
+    rows = table.cells.index.to_numpy() - 1
+    return replace(table, typed={name: values[rows] for name, values in _typed(frame, names).items()})
+
+
+def _frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame as text, with rows numbered from 1 and columns from 0."""
+    cells = pd.DataFrame({at: column_text(column) for at, (_, column) in enumerate(frame.items())})
+    cells.index = pd.Index(np.arange(1, len(cells) + 1))
+    return cells
+
+
+def _typed(frame: pd.DataFrame, names: dict[int, str]) -> dict[str, np.ndarray]:
+    columns = {name: frame.iloc[:, at] for at, name in names.items()}
+    return {name: column_numbers(column) for name, column in columns.items() if holds_numbers(column)}
+
+
+def _sheets_table(path: Path) -> Table | None:
     sheets = [(sheet, table) for sheet in open_sheets(path) if (table := _sheet_table(path, sheet))]
     if not sheets:
-        raise InputError(f"{path} has no listings: it needs a header and at least one row below it.")
-    names = list(sheets[0][1].cells)
-    alike, notes, sheet_rows = [], [], {}
+        return None
+    largest_sheet, largest = sheets[0]
+    names = list(largest.cells)
+    alike = []
+    notes = []
+    sheet_rows = {}
     for sheet, table in sheets:
         table = spelled_as(table, names)
         if set(table.cells) == set(names):
@@ -91,7 +134,7 @@ def read_table(path: Path | pd.DataFrame) -> Table:
         notes.append(f"{path}: the sheets {quoted(sheet_rows)} have the same columns, and are read as one table.")
     cells = pd.concat([table.cells for table in alike])
     excess = np.concatenate([table.excess for table in alike])
-    return Table(path, cells, excess, alike[0].decimal_point, notes, sheet_rows if sheets[0][0].name else {})
+    return Table(path, cells, excess, largest_sheet.decimal_point, notes, sheet_rows if largest_sheet.name else {})
 
 
 def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
@@ -103,13 +146,23 @@ def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
     if len(head) < 2:
         return None
     at = _header_position([cells for _, cells in head])
-    header = [" ".join(name.split()) for name in head[at][1]]
-    header = header[: max(_last_filled(cells) for _, cells in head[at:])]
-    body = (row for row in chain(head[at + 1 :], rows) if row[1] != head[at][1])
+    _, header_cells = head[at]
+    width = max(_last_filled(cells) for _, cells in head[at:])
+    header = [" ".join(name.split()) for name in header_cells[:width]]
+    body = (row for row in chain(head[at + 1 :], rows) if row[1] != header_cells)
     chunks = list(_chunks(body, len(header)))
     if not chunks:
         return None
     cells = pd.concat([chunk for chunk, _ in chunks])
+    excess = np.concatenate([flags for _, flags in chunks])
+    found = _listings_table(path, cells, header, excess)
+    return found[0] if found else None
+
+
+def _listings_table(
+    path: Path, cells: pd.DataFrame, header: list[str], excess: np.ndarray
+) -> tuple[Table, dict[int, str]] | None:
+    """The rows that are listings, if any are, and the name that each column's position was given."""
     aside = _not_listings(cells)
     if aside.all():
         return None
@@ -117,11 +170,11 @@ def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
     if aside.any():
         what = count(aside.sum(), "row")
         notes.append(f"{path}: passed over {what} of totals, units or notes (line {some(cells.index[aside])}).")
-    cells, repeated = _named(cells[~aside], header)
+    cells = cells[~aside]
+    names, repeated = _column_names(cells, header)
     if repeated:
         notes.append(f"{path}: columns that repeat a name are called {quoted(repeated)}.")
-    excess = np.concatenate([flags for _, flags in chunks])[~aside]
-    return Table(path, cells, excess, sheet.decimal_point, notes)
+    return Table(path, _named(cells, names), excess[~aside], notes=notes), names
 
 
 def _last_filled(cells: list[str]) -> int:
@@ -146,12 +199,16 @@ def _header_position(rows: list[list[str]]) -> int:
 def _chunks(rows: Iterator[Row], width: int) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
     """Rows as compact frames, so that few Python strings are alive at once."""
     while chunk := list(islice(rows, _CHUNK_CELLS // width)):
-        excess = np.array(
-            [-1 if len(cells) < width else len(cells) > width < _last_filled(cells) for _, cells in chunk], dtype=int
-        )
+        excess = np.array([0 if len(cells) == width else _excess(cells, width) for _, cells in chunk], dtype=int)
         even = [cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in chunk]
         frame = pd.DataFrame(even, index=[line for line, _ in chunk], dtype="str")
         yield frame.apply(lambda column: column.str.strip()), excess
+
+
+def _excess(cells: list[str], width: int) -> int:
+    if len(cells) < width:
+        return -1
+    return int(_last_filled(cells) > width)
 
 
 def _not_listings(cells: pd.DataFrame) -> np.ndarray:
@@ -162,7 +219,8 @@ def _not_listings(cells: pd.DataFrame) -> np.ndarray:
         alone = filled[:, 0] & (filled.sum(axis=1) == 1)
         aside = alone & cells[0].str.contains(r"\S \S+ \S|^#|: |^\W+$").to_numpy()
     if len(cells) > 1:
-        first, rest = cells.iloc[0][filled[0]], cells.iloc[1:20]
+        first = cells.iloc[0][filled[0]]
+        rest = cells.iloc[1:20]
         over_numbers = [cell for at, cell in first.items() if all(map(_NUMERIC.fullmatch, rest[at]))]
         words = [cell for cell in over_numbers if not re.search(r"^\W*\d", cell)]
         stated = set(words) - set(first[is_missing(first)])
@@ -177,20 +235,27 @@ def _not_listings(cells: pd.DataFrame) -> np.ndarray:
     return aside
 
 
-def _named(cells: pd.DataFrame, header: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """Name the columns, and give the new names of those that repeat an earlier one's with other content."""
-    columns: dict[str, pd.Series] = {}
-    names: dict[str, str] = {}
+def _column_names(cells: pd.DataFrame, header: list[str]) -> tuple[dict[int, str], list[str]]:
+    """The name of each column to keep, by position, and the new names of those that repeat an earlier one's.
+
+    A column is dropped if it has neither name nor content, or repeats both of another's.
+    """
+    names: dict[int, str] = {}
+    position_of_key: dict[str, int] = {}
     repeated = []
     for at, name in enumerate(header):
         if not name and (cells[at] == "").all():
             continue
         name = name or f"Unnamed: {at}"
-        if earlier := names.get(name_key(name)):
-            if columns[earlier].equals(cells[at]):
+        if name_key(name) in position_of_key:
+            if cells[position_of_key[name_key(name)]].equals(cells[at]):
                 continue
             name = f"{name} (column {at + 1})"
             repeated.append(name)
-        names[name_key(name)] = name
-        columns[name] = cells[at]
-    return pd.DataFrame(columns), repeated
+        position_of_key[name_key(name)] = at
+        names[at] = name
+    return names, repeated
+
+
+def _named(cells: pd.DataFrame, names: dict[int, str]) -> pd.DataFrame:
+    return pd.DataFrame({name: cells[at] for at, name in names.items()})
