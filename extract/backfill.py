@@ -8,8 +8,9 @@ from itertools import chain
 import pandas as pd
 
 from extract.find.inventory import Photo
+from extract.inference.batch import Encoded
 from extract.inference.engine import Engine
-from extract.inference.pipeline import Encoded, PhotoTask
+from extract.inference.photos import PhotoTask
 from extract.process.stopwatch import timed
 from extract.process.streams import in_threads
 from extract.writing.parts import Parts, part_key

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from extract.encoders.choice import choose_encoders
+from extract.inference.batch import Encoded
 from extract.inference.engine import Engine, Hardware
-from extract.inference.pipeline import Encoded, PhotoPipeline, TextPipeline
+from extract.inference.photos import PhotoPipeline
+from extract.inference.texts import TextPipeline
 from shared.cli.output import silent
 from shared.errors import InputError
 from shared.photos import UnreadablePhoto, read_photo

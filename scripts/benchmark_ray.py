@@ -17,7 +17,7 @@ import numpy as np
 
 from extract.backfill import Embedding
 from extract.cluster.worker import Job, Reply
-from extract.inference.pipeline import Encoded
+from extract.inference.batch import Encoded
 from extract.job import extract
 from extract.runtimes.runner import cosines
 from scripts.benchmark_store import PHOTO_DIMS

@@ -115,7 +115,7 @@ def _resnet(scratch: Path) -> Any:
 def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
     from extract.encoders.choice import Choice
     from extract.inference.engine import load_towers
-    from extract.inference.pipeline import TextPipeline
+    from extract.inference.texts import TextPipeline
     from extract.runtimes.device import choose_device
     from extract.runtimes.runner import Runner
     from extract.runtimes.with_torch import TorchRuntime

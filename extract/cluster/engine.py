@@ -12,8 +12,8 @@ from typing import Any
 
 from extract.cluster.worker import Job, Reply, Worker
 from extract.encoders.choice import Choice
+from extract.inference.batch import Encoded
 from extract.inference.engine import Engine, Hardware
-from extract.inference.pipeline import Encoded
 from extract.process.stopwatch import add_times, timed
 from extract.process.streams import in_batches
 from extract.runtimes.device import Device

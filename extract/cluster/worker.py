@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from extract.encoders.choice import Choice
+from extract.inference.batch import Encoded
 from extract.inference.engine import Engine, Hardware
-from extract.inference.pipeline import Encoded
 from extract.process.stopwatch import take_times
 from extract.runtimes.runner import Way
 from shared.cli.output import silent

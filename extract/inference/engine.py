@@ -13,7 +13,8 @@ from PIL import Image
 from extract.encoders.checkpoint import Checkpoint, Unavailable
 from extract.encoders.choice import Choice
 from extract.encoders.framing import View
-from extract.inference.pipeline import PhotoEncoder, PhotoPipeline, TextPipeline
+from extract.inference.photos import PhotoEncoder, PhotoPipeline
+from extract.inference.texts import TextPipeline
 from extract.process.memory import plain_memory_errors
 from extract.process.stopwatch import timed
 from extract.runtimes import with_openvino

@@ -11,8 +11,10 @@ import numpy as np
 from starlette.exceptions import HTTPException
 
 from extract.encoders.choice import choose_encoders
+from extract.inference.batch import Encoded
 from extract.inference.engine import Engine, Hardware
-from extract.inference.pipeline import Encoded, PhotoPipeline, TextPipeline
+from extract.inference.photos import PhotoPipeline
+from extract.inference.texts import TextPipeline
 from extract.serve.batcher import Batcher
 from extract.serve.metrics import Metrics
 from extract.writing.publish import check_fingerprint

@@ -11,7 +11,7 @@ import pytest
 
 from extract.command import main
 from extract.encoders.choice import DEFAULTS
-from extract.inference import pipeline
+from extract.inference import photos as pipeline
 from extract.job import extract
 from scripts.random_checkpoints import timm_checkpoint
 from scripts.town import draw_house, write_town

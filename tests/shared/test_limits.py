@@ -9,7 +9,7 @@ import pytest
 
 from shared import photos as decoding
 from shared.tables import files as table_files
-from tests.shared.test_decoding import huge_png
+from tests.shared.test_photos import huge_png
 
 CODE = """
 import resource, sys

@@ -1,39 +1,20 @@
-"""Decode and encode, as streams. Each photo is decoded once, whatever the number of encoders."""
+"""Decodes and encodes photos as a stream. Each is decoded once, whatever the number of encoders."""
 
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from extract.encoders.framing import View, viewed
-from extract.encoders.tokenizer import Tokenizer
+from extract.inference.batch import Encoded
 from extract.process.stopwatch import timed
 from extract.process.streams import in_batches, in_threads
 from extract.runtimes.device import Device
 from extract.runtimes.runner import Runner
 from shared.photos import UnreadablePhoto, decode
 
-_SORTED_TEXTS = 8_192
 PhotoTask = tuple[str, bytes, Sequence[str]]
 """A photo's digest, its content, and the encoders that have yet to see it."""
-
-
-@dataclass
-class Encoded:
-    """One batch's results, by content digest."""
-
-    size: int
-    vectors: dict[str, tuple[list[str], np.ndarray]] = field(default_factory=dict)
-    failures: dict[str, UnreadablePhoto] = field(default_factory=dict)
-    tokens: dict[str, int] = field(default_factory=dict)
-    """How many of each text the model read."""
-
-    def add(self, encoder: str, digests: Sequence[str], vectors: np.ndarray) -> None:
-        finite = ~np.isnan(vectors[:, 0])
-        self.vectors[encoder] = ([digest for digest, ok in zip(digests, finite, strict=True) if ok], vectors[finite])
-        for at in np.flatnonzero(~finite).tolist():
-            self.failures[digests[at]] = UnreadablePhoto(f"{encoder} gave a result that is not finite, even in float32")
 
 
 @dataclass(frozen=True)
@@ -90,47 +71,4 @@ class PhotoPipeline:
                 with timed(f"run {name} on photos"):
                     vectors = encoder.runner(pixels)
                 encoded.add(name, [photo.digest for photo in photos], vectors)
-        return encoded
-
-
-class TextPipeline:
-    def __init__(self, name: str, tokenizer: Tokenizer, runner: Runner, device: Device) -> None:
-        self._name = name
-        self._tokenizer = tokenizer
-        self._tokenising = threading.Lock()
-        self._device = device
-        self._runner = runner
-
-    def run(self, texts: Iterable[tuple[str, str]]) -> Iterator[Encoded]:
-        """Encode (digest, text) pairs."""
-        yield from in_threads(self._encode, self.batches(texts), self._device.lanes, ahead=2 * self._device.lanes)
-
-    def run_in_lane(self, texts: Sequence[tuple[str, str]]) -> list[Encoded]:
-        """For a caller that keeps `device.lanes` threads of its own."""
-        return [self._encode(batch) for batch in self.batches(texts)]
-
-    def batches(self, texts: Iterable[tuple[str, str]]) -> Iterator[dict[str, list[int]]]:
-        """Texts of like length together, so that little of the work is padding."""
-        device = self._device
-        for window in in_batches(texts, _SORTED_TEXTS):
-            with self._tokenising, timed("tokenise"):
-                tokens = [
-                    row
-                    for part in in_batches(window, 256)
-                    for row in self._tokenizer.tokenize([text for _, text in part])
-                ]
-            order = sorted(range(len(window)), key=lambda at: -len(tokens[at]))
-            start = 0
-            while start < len(order):
-                longest = max(1, len(tokens[order[start]]))
-                rows = order[start : start + max(1, device.tokens_per_batch // longest)]
-                padding = np.cumsum([longest - len(tokens[at]) for at in rows])
-                rows = rows[: np.searchsorted(padding, device.padding_per_batch, side="right")]
-                yield {window[at][0]: tokens[at] for at in rows}
-                start += len(rows)
-
-    def _encode(self, batch: dict[str, list[int]]) -> Encoded:
-        encoded = Encoded(len(batch), tokens={digest: len(row) for digest, row in batch.items()})
-        with timed(f"run {self._name} on texts"):
-            encoded.add(self._name, list(batch), self._runner(*self._tokenizer.padded(batch.values())))
         return encoded

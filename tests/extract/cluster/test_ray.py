@@ -23,7 +23,7 @@ from shared.store.reader import open_store, read_vectors
 def cluster(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOMEWORTH_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
-        patch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+        patch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
         with two_nodes() as started:
             yield started
 

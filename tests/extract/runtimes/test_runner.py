@@ -1,19 +1,13 @@
 import subprocess
 import sys
-import time
 from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
-from extract.encoders.tokenizer import Tokenizer
 from extract.encoders.towers import Network
-from extract.inference.pipeline import TextPipeline
-from extract.process.streams import in_threads
 from extract.runtimes import with_openvino, with_torch
 from extract.runtimes.device import Device, choose_device
 from extract.runtimes.runner import Runner, Way
@@ -123,25 +117,3 @@ print(sum(in_threads(lambda _: (ready.wait(), run([np.ones((2, 4))]).sum())[1], 
 def test_lanes_that_make_their_first_call_at_once_do_not_deadlock():
     for _ in range(3):
         assert subprocess.check_output([sys.executable, "-c", _FIRST_CALLS_AT_ONCE], timeout=60, text=True) == "64.0\n"
-
-
-def test_a_stage_keeps_order_and_takes_only_a_few_items_ahead():
-    taken = []
-    results = in_threads(
-        lambda at: time.sleep(at % 3 / 1000) or at, (taken.append(at) or at for at in range(50)), 3, ahead=4
-    )
-    for at, result in enumerate(results):
-        assert result == at
-        assert len(taken) <= at + 4
-    assert len(taken) == 50
-
-
-@given(st.lists(st.integers(1, 600), max_size=200))
-def test_every_text_is_batched_once_within_the_budget_and_with_little_padding(lengths):
-    tokenizer = Tokenizer(lambda texts: [[0] * int(text) for text in texts], 0)
-    device = Device("cpu", False, "test")
-    batches = list(TextPipeline("toy", tokenizer, None, device).batches(enumerate(map(str, lengths))))
-    assert {key: len(row) for batch in batches for key, row in batch.items()} == dict(enumerate(lengths))
-    assert sum(map(len, batches)) == len(lengths)
-    for sizes in ([len(row) for row in batch.values()] for batch in batches):
-        assert max(sizes) * len(sizes) <= min(device.tokens_per_batch, sum(sizes) + device.padding_per_batch)

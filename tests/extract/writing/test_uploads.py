@@ -155,7 +155,7 @@ def survive(fault):
 
 @pytest.mark.parametrize("fault", ["kill", "full disk"])
 def test_a_fault_at_any_write_loses_no_acknowledged_upload(fault, fault_library, capsys):
-    points = with_fault_library(fault_library, "tests.extract.test_uploads", fault)
+    points = with_fault_library(fault_library, "tests.extract.writing.test_uploads", fault)
     with capsys.disabled():
         print(f" [uploads, {fault}: {points} points survived] ", end="")
     assert points > 5
