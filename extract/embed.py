@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from extract.encoders.choice import choose_encoders
-from extract.inference.batch import Encoded
+from extract.inference.batch import EncodedBatch
 from extract.inference.engine import Engine, Hardware
 from extract.inference.photos import PhotoPipeline
 from extract.inference.texts import TextPipeline
@@ -56,11 +56,11 @@ class Embedder:
         keys = [prepared_text(text) for text in texts]
         return self._rows(keys, self._texts.run((key, key) for key in dict.fromkeys(keys)))
 
-    def _rows(self, keys: list[str], batches: Iterable[Encoded]) -> np.ndarray:
+    def _rows(self, keys: list[str], batches: Iterable[EncodedBatch]) -> np.ndarray:
         vectors: dict[str, np.ndarray] = {}
         for batch in batches:
-            for key, problem in batch.failures.items():
-                raise InputError(f"{key[:200]}: {problem}.")
+            for key, failure in batch.failures.items():
+                raise InputError(f"{key[:200]}: {failure.reason}.")
             vectors.update(zip(*batch.vectors[self._name], strict=True))
         return np.stack([vectors[key] for key in keys]) if keys else np.empty((0, 0), dtype=np.float16)
 

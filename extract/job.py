@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from extract.backfill import Embedding
+from extract.backfill import Backfill
 from extract.cluster.engine import RayEngine
 from extract.encoders.choice import choose_encoders
 from extract.find.inventory import Inventory, take_inventory
@@ -13,22 +13,17 @@ from extract.process.stopwatch import take_times
 from extract.summary import Summary, Tally
 from extract.writing.parts import Parts
 from extract.writing.publish import Published, check_writable, publish
-from extract.writing.run_changes import Update, text_rows
+from extract.writing.run_changes import Update
 from shared.cli.output import Say, silent
-from shared.store.prompts import PROMPTS
 from shared.store.reader import (
     DEFAULT_STORE,
     Kind,
-    Store,
     among,
     beside_store,
-    frame,
     open_store,
     relative_to_store,
     stray_uploads,
-    text_key,
 )
-from shared.store.texts import text_digest
 
 
 def extract(
@@ -59,69 +54,42 @@ def extract(
         engine = RayEngine(choices, hardware, say, ray, cluster) if ray else Engine(choices, hardware, say)
         inventory = take_inventory(Path(images) if images else None, tables, roles or {}, current, prune=prune, say=say)
         engine.check_demands()
-        update = Update(
-            sources=inventory.sources, sales={relative_to_store(table, path) for table in sold}, prune=prune
-        )
-        embedding = Embedding(current, parts, engine, update, show_progress=say is not silent)
-        embedding.photos(inventory.photos)
-        embedding.texts(inventory.texts)
-        prompts = {text_digest(text): text for text in PROMPTS if inventory.photos}
-        embedding.texts(prompts, "prompts")
+        backfill = Backfill(inventory, current, parts, engine, prune=prune, show_progress=say is not silent)
+        backfill.run()
         cluster.close()  # publishing needs no worker
-        update.rows["prompts"] = frame("prompts", [(text, digest) for digest, text in prompts.items()])
-        _record(update, inventory, embedding, current)
-        return _summary(update, inventory, embedding, engine, path, publish(current, update, parts))
+        update = backfill.update(sales={relative_to_store(table, path) for table in sold})
+        published = publish(current, update, parts)
+        return _summary(update, inventory, backfill, engine, path, published)
 
 
 def _paths(given: Path | str | Sequence[Path | str]) -> list[Path]:
     return [Path(given)] if isinstance(given, Path | str) else [Path(each) for each in given]
 
 
-def _record(update: Update, inventory: Inventory, embedding: Embedding, store: Store) -> None:
-    photos, skipped = [], []
-    for photo in inventory.photos:
-        stamp = (photo.file.size, photo.file.mtime_ns)
-        if problem := embedding.failures.get(photo.path) or embedding.failures.get(photo.digest):
-            skipped.append((photo.path, str(problem), *((-1, -1) if problem.retry else stamp)))
-        else:
-            photos += [(listing, photo.path, photo.digest, *stamp) for listing in photo.listings]
-    skipped += [
-        (text_key(key), str(problem), 0, 0) for key, problem in embedding.failures.items() if key in inventory.texts
-    ]
-    update.rows |= {
-        "photos": frame("photos", photos),
-        "texts": inventory.text_rows,
-        "skipped": frame("skipped", skipped),
-        "listings": frame("listings", {"id": inventory.ids}),
-    }
-    update.departed = inventory.departed
-    if update.prune:
-        update.departed_tables = set(store.sources.tables) - set(inventory.sources.tables)
-        update.departed_texts = set(text_rows(store.rows["texts"])) - set(text_rows(inventory.text_rows))
-
-
 def _summary(
     update: Update,
     inventory: Inventory,
-    embedding: Embedding,
+    backfill: Backfill,
     engine: Engine,
     store: Path,
     published: Published,
 ) -> Summary:
     def tally(kind: Kind, total: int, skipped: int) -> Tally | None:
-        done = len(embedding.fresh[kind] - embedding.failures.keys())
-        return (
-            Tally(done, total - done - skipped, skipped, embedding.seconds[kind], engine.names(kind)) if total else None
-        )
+        if not total:
+            return None
+        done = len(backfill.fresh[kind] - backfill.failures.keys())
+        return Tally(done, total - done - skipped, skipped, backfill.seconds[kind], engine.names(kind))
 
-    rows, photos, skipped = published.rows, update.rows["photos"], update.rows["skipped"]
-    skipped_texts = len(embedding.failures.keys() & inventory.texts.keys())
+    rows = published.rows
+    photos = update.rows["photos"]
+    skipped = update.rows["skipped"]
+    skipped_texts = len(backfill.failures.keys() & inventory.texts.keys())
     joined = bool(len(rows["photos"]) and inventory.sources.tables)
     bare = inventory.ids[~among(inventory.ids, rows["photos"].listing_id)]
     return Summary(
         store=store,
-        device=engine.where if engine.ways else None,
-        ways=engine.ways,
+        device=engine.where if engine.modes else None,
+        modes=engine.modes,
         times=take_times(),
         photos=tally("photos", len(inventory.photos), len(skipped) - skipped_texts),
         texts=tally("texts", len(inventory.texts), skipped_texts),

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from extract.runtimes.runner import Way
+from extract.runtimes.runner import Mode
 from shared.cli.output import aligned
 from shared.errors import count, some
 from shared.store.reader import DEFAULT_STORE
@@ -33,7 +33,7 @@ class Summary:
     store: Path
     device: str | None
     """None when no model had to run."""
-    ways: dict[str, Way]
+    modes: dict[str, Mode]
     """How each encoder ran, under names such as "clip on photos"."""
     times: dict[str, float]
     photos: Tally | None
@@ -53,8 +53,8 @@ class Summary:
         departed = f"{count(self.departed, 'photo')} no longer in the folder"
         facts = {
             "device": self.device or "none needed: there was nothing new to embed",
-            "precision": _grouped({name: way.precision for name, way in self.ways.items()}),
-            "runtime": _grouped({name: way.runtime for name, way in self.ways.items()}),
+            "precision": _grouped({name: mode.precision for name, mode in self.modes.items()}),
+            "runtime": _grouped({name: mode.runtime for name, mode in self.modes.items()}),
             "photos": self.photos,
             "texts": self.texts,
             "missing": self.unavailable and f"{', '.join(self.unavailable)}, for want of weights",

@@ -15,9 +15,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from extract.backfill import Embedding
-from extract.cluster.worker import Job, Reply
-from extract.inference.batch import Encoded
+from extract.backfill import Backfill
+from extract.cluster.worker import Assignment, Reply
+from extract.inference.batch import EncodedBatch
 from extract.job import extract
 from extract.runtimes.runner import cosines
 from scripts.benchmark_store import PHOTO_DIMS
@@ -32,20 +32,23 @@ _GPU_BATCH = 128
 
 
 class _Idle:
-    def load(self, job: Job) -> None:
+    def load(self, assignment: Assignment) -> None:
         """It has nothing to load."""
 
-    def encode(self, job: Job, items: Sequence[Any]) -> Reply:
+    def encode(self, assignment: Assignment, items: Sequence[Any]) -> Reply:
         digests = [item[0] for item in items]
-        vectors = {name: (digests, np.zeros((len(items), PHOTO_DIMS[name]), np.float16)) for name in job.encoders}
-        return Reply([Encoded(len(items), vectors)], "no model", {}, {})
+        vectors = {
+            name: (digests, np.zeros((len(items), PHOTO_DIMS[name]), np.float16)) for name in assignment.encoders
+        }
+        return Reply([EncodedBatch(len(items), vectors)], "no model", {}, {})
 
 
 def _feeding(files: list[Path], folder: Path, address: str) -> str:
     folder.mkdir(parents=True)
     for at in range(_FED_PHOTOS):
         (folder / f"{at}.jpg").write_bytes(files[at % len(files)].read_bytes() + str(at).encode())
-    embed, used = Embedding.photos, []
+    embed = Backfill.embed_photos
+    used = []
 
     def timed_photos(*arguments: Any) -> None:
         start = time.process_time()
@@ -55,8 +58,8 @@ def _feeding(files: list[Path], folder: Path, address: str) -> str:
     with (
         patch("extract.cluster.engine.Worker", _Idle),
         patch("extract.runtimes.device.Device.most_photos", _GPU_BATCH),
-        patch("extract.backfill.Embedding.photos", timed_photos),
-        patch("extract.backfill.Embedding.texts"),
+        patch("extract.backfill.Backfill.embed_photos", timed_photos),
+        patch("extract.backfill.Backfill.embed_texts"),
     ):
         tally = extract(folder, store=folder.with_name("fed.h5"), encoders=list(PHOTO_DIMS), ray=address).photos
     assert tally

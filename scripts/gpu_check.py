@@ -98,10 +98,10 @@ def check_compiled(scratch: Path, options: argparse.Namespace) -> bool:
         for _ in range(batches):
             runner(pixels)
         rows.append(
-            [runner.way.runtime, f"{warm - start:.1f}", f"{batches * len(pixels) / (time.perf_counter() - warm):,.1f}"]
+            [runner.mode.runtime, f"{warm - start:.1f}", f"{batches * len(pixels) / (time.perf_counter() - warm):,.1f}"]
         )
     print(aligned(rows))
-    return agreement(*vectors)[1] and runner.way.runtime == "torch.compile"
+    return agreement(*vectors)[1] and runner.mode.runtime == "torch.compile"
 
 
 def _resnet(scratch: Path) -> Any:
@@ -140,8 +140,8 @@ def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
         rate = len(texts) / (time.perf_counter() - start)
         exact = stock.text_vectors(folder, texts[:_CHECKED])
         least, sound = agreement(np.stack([ours[str(at)] for at in range(len(exact))]), exact)
-        rows.append([name, runner.way.device, runner.way.precision, f"{least:.4f}", f"{rate:,.0f}"])
-        agree &= sound and runner.way.device == options.device
+        rows.append([name, runner.mode.device, runner.mode.precision, f"{least:.4f}", f"{rate:,.0f}"])
+        agree &= sound and runner.mode.device == options.device
     print(aligned(rows))
     return agree
 

@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from extract.cluster.worker import Job, Reply, Worker
+from extract.cluster.worker import Assignment, Reply, Worker
 from extract.encoders.choice import Choice
-from extract.inference.batch import Encoded
+from extract.inference.batch import EncodedBatch
 from extract.inference.engine import Engine, Hardware
 from extract.process.stopwatch import add_times, timed
 from extract.process.streams import in_batches
 from extract.runtimes.device import Device
-from extract.runtimes.runner import Way
+from extract.runtimes.runner import Mode
 from shared.cli.output import Say
 from shared.errors import InputError, count
 from shared.machine.ray_cluster import Cluster, check_ray_installed, failure, joined
@@ -76,9 +76,9 @@ class RayEngine(Engine):
         return f"{count(len(used), 'Ray worker')}: {'; '.join(sorted({reply.where for reply in replies}))}"
 
     @property
-    def ways(self) -> dict[str, Way]:
+    def modes(self) -> dict[str, Mode]:
         replies = (reply for pipeline in self._pipelines for reply in pipeline.replies.values())
-        return {name: way for reply in replies for name, way in reply.ways.items()}
+        return {name: mode for reply in replies for name, mode in reply.modes.items()}
 
     def photo_pipeline(self, names: Iterable[str], photos: int) -> Any:
         each = photos // len(self._workers)
@@ -92,9 +92,9 @@ class RayEngine(Engine):
         if not found:
             return None
         encoders = {each.name: (each.fingerprint(kind), each.source) for each in found}
-        job = Job(kind, encoders, replace(self._hardware, device=self.device.kind), expected)
+        assignment = Assignment(kind, encoders, replace(self._hardware, device=self.device.kind), expected)
         # One batch more than its lanes, so that the next has arrived when a lane is free.
-        self._pipelines.append(RayPipeline(job, size, self._workers * (self.device.lanes + 1), self._say))
+        self._pipelines.append(RayPipeline(assignment, size, self._workers * (self.device.lanes + 1), self._say))
         return self._pipelines[-1]
 
 
@@ -105,25 +105,25 @@ class _Batch:
 
 
 class RayPipeline:
-    """A place is a worker's room for one batch. It opens once the worker has loaded, and again after a restart."""
+    """A slot is a worker's room for one batch. It opens once the worker has loaded, and again after a restart."""
 
-    def __init__(self, job: Job, size: int, places: list[Any], say: Say) -> None:
-        self.encoders = job.encoders
+    def __init__(self, assignment: Assignment, size: int, slots: list[Any], say: Say) -> None:
+        self.encoders = assignment.encoders
         self.replies: dict[Any, Reply] = {}
         """Each worker's latest, without its vectors."""
-        self._job, self._size, self._say = job, size, say
+        self._assignment, self._size, self._say = assignment, size, say
         self._free: deque[Any] = deque()
         self._waiting: deque[_Batch] = deque()
         self._calls: dict[Any, tuple[Any, _Batch | None]] = {}
-        for worker in places:
+        for worker in slots:
             self._open(worker)
         with timed("wait for Ray's workers"):
             while not self._free:
                 self._settle_one()
 
-    def run(self, items: Iterable[Any], expected: int = 0) -> Iterator[Encoded]:
+    def run(self, items: Iterable[Any], expected: int = 0) -> Iterator[EncodedBatch]:
         """In the order in which they finish. A batch whose worker died goes to the next that is free."""
-        if self._job.kind == "texts":
+        if self._assignment.kind == "texts":
             items = sorted(items, key=lambda item: -len(item[1]))
         unfinished = 0
         for batch in in_batches(items, self._size):
@@ -140,13 +140,13 @@ class RayPipeline:
                 yield from reply.batches
 
     def _open(self, worker: Any) -> None:
-        self._calls[worker.load.options(max_task_retries=-1).remote(self._job)] = (worker, None)
+        self._calls[worker.load.options(max_task_retries=-1).remote(self._assignment)] = (worker, None)
 
     def _send(self) -> bool:
         """Gives whether any batch still waits."""
         while self._free and self._waiting:
             worker, batch = self._free.popleft(), self._waiting.popleft()
-            self._calls[worker.encode.remote(self._job, batch.items)] = (worker, batch)
+            self._calls[worker.encode.remote(self._assignment, batch.items)] = (worker, batch)
         return bool(self._waiting)
 
     def _settle_one(self) -> Reply | None:

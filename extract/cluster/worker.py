@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from extract.encoders.choice import Choice
-from extract.inference.batch import Encoded
+from extract.inference.batch import EncodedBatch
 from extract.inference.engine import Engine, Hardware
 from extract.process.stopwatch import take_times
-from extract.runtimes.runner import Way
+from extract.runtimes.runner import Mode
 from shared.cli.output import silent
 from shared.errors import InputError
 from shared.store.reader import Fingerprint, Kind
 
 
 @dataclass(frozen=True)
-class Job:
+class Assignment:
     """It goes with every batch, so that a worker that Ray has restarted needs to be told nothing."""
 
     kind: Kind
@@ -30,32 +30,32 @@ class Job:
 
 @dataclass(frozen=True)
 class Reply:
-    batches: list[Encoded]
+    batches: list[EncodedBatch]
     where: str
-    ways: dict[str, Way]
+    modes: dict[str, Mode]
     times: dict[str, float]
 
 
 class Worker:
     def __init__(self) -> None:
         self._loading = threading.Lock()
-        self._loaded: tuple[Job, Engine, Any] | None = None
+        self._loaded: tuple[Assignment, Engine, Any] | None = None
 
-    def load(self, job: Job) -> None:
-        self._pipeline(job)
+    def load(self, assignment: Assignment) -> None:
+        self._pipeline(assignment)
 
-    def encode(self, job: Job, items: Sequence[Any]) -> Reply:
-        engine, pipeline = self._pipeline(job)
+    def encode(self, assignment: Assignment, items: Sequence[Any]) -> Reply:
+        engine, pipeline = self._pipeline(assignment)
         batches, device = pipeline.run_in_lane(items), engine.device
         where = f"{engine.where}, as {device.why_not_gpu}" if device.why_not_gpu else engine.where
-        return Reply(batches, where, engine.ways, take_times())
+        return Reply(batches, where, engine.modes, take_times())
 
-    def _pipeline(self, job: Job) -> tuple[Engine, Any]:
+    def _pipeline(self, assignment: Assignment) -> tuple[Engine, Any]:
         with self._loading:
-            if not self._loaded or self._loaded[0] != job:
+            if not self._loaded or self._loaded[0] != assignment:
                 self._release()
                 try:
-                    self._loaded = (job, *_load(job))
+                    self._loaded = (assignment, *_load(assignment))
                 except InputError as error:
                     raise InputError(f"On the Ray node {socket.gethostname()}: {error}") from error
             return self._loaded[1:]
@@ -66,13 +66,17 @@ class Worker:
             engine.release()
 
 
-def _load(job: Job) -> tuple[Engine, Any]:
-    choices = [Choice(name, source, named=True) for name, (_, source) in job.encoders.items()]
-    engine = Engine(choices, job.hardware, silent)
-    for name, (fingerprint, source) in job.encoders.items():
+def _load(assignment: Assignment) -> tuple[Engine, Any]:
+    choices = [Choice(name, source, named=True) for name, (_, source) in assignment.encoders.items()]
+    engine = Engine(choices, assignment.hardware, silent)
+    for name, (fingerprint, source) in assignment.encoders.items():
         checkpoint = engine.checkpoint(name, download=True)
-        if not checkpoint or job.kind not in checkpoint.kinds or checkpoint.fingerprint(job.kind) != fingerprint:
+        if (
+            not checkpoint
+            or assignment.kind not in checkpoint.kinds
+            or checkpoint.fingerprint(assignment.kind) != fingerprint
+        ):
             raise InputError(f'"{name}" has other weights there than here. Give every node the same {source}.')
-    if job.kind == "photos":
-        return engine, engine.photo_pipeline(job.encoders, job.expected)
-    return engine, engine.text_pipeline(*job.encoders)
+    if assignment.kind == "photos":
+        return engine, engine.photo_pipeline(assignment.encoders, assignment.expected)
+    return engine, engine.text_pipeline(*assignment.encoders)

@@ -39,7 +39,6 @@ class Photo:
     path: str
     """As the store knows it."""
     listings: Sequence[str] = ()
-    digest: str = ""
 
 
 @dataclass

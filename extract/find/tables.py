@@ -35,8 +35,8 @@ def find_tables(given: Sequence[Path], folders: Sequence[Path], sources: Sources
 
 def _table_of(folder: Path) -> list[Path]:
     """The only table inside or beside a folder, or train with test."""
-    for place in _places(folder):
-        candidates = [path for path in _tables_in(place) if not _is_output(path)]
+    for nearby in _folders_near(folder):
+        candidates = [path for path in _tables_in(nearby) if not _is_output(path)]
         split = sorted((path for path in candidates if table_name(path) in ("train", "test")), key=is_test_table)
         if [table_name(path) for path in split] == ["train", "test"]:
             return split
@@ -49,14 +49,14 @@ def _table_of(folder: Path) -> list[Path]:
 
 def _say_unread(folders: Sequence[Path], remembered: Sequence[Path], say: Say) -> None:
     known = {path.resolve() for path in remembered}
-    places = [place for folder in folders or [Path()] for place in _places(folder)]
-    near = {path.resolve(): path for place in places for path in _tables_in(place)}
+    searched = [nearby for folder in folders or [Path()] for nearby in _folders_near(folder)]
+    near = {path.resolve(): path for nearby in searched for path in _tables_in(nearby)}
     others = [path for real, path in near.items() if real not in known]
     if unread := [path for path in others if path.stat().st_size > _LARGEST_PEEK_BYTES or not _is_output(path)]:
         say(f"Not read: {some(unread)}. Add a table with --listings to value it, or with --sales to learn from it.")
 
 
-def _places(folder: Path) -> list[Path]:
+def _folders_near(folder: Path) -> list[Path]:
     """A photo folder and its parent, or just the working folder."""
     if folder == Path():
         return [folder]

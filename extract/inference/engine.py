@@ -19,9 +19,9 @@ from extract.process.memory import plain_memory_errors
 from extract.process.stopwatch import timed
 from extract.runtimes import with_openvino
 from extract.runtimes.device import Device, choose_device
-from extract.runtimes.runner import Runner, Runtime, Way
+from extract.runtimes.runner import Mode, Runner, Runtime
 from shared.cli.output import Say
-from shared.errors import InputError, first_line
+from shared.errors import InputError, Option, first_line
 from shared.store.reader import Kind
 
 if TYPE_CHECKING:
@@ -47,11 +47,22 @@ def load_towers(checkpoint: Checkpoint) -> "Towers":
     return import_module(f"extract.encoders.from_{checkpoint.library}").load(checkpoint)
 
 
+def no_encoder(problem: str) -> InputError:
+    return InputError(
+        problem,
+        "Connect to huggingface.co once and name them with ",
+        Option("encoders"),
+        ", or give folders with their weights as ",
+        Option("encoders", "NAME=FOLDER"),
+        ".",
+    )
+
+
 class Engine:
     def __init__(self, choices: Sequence[Choice], hardware: Hardware, say: Say) -> None:
         self.choices = {choice.name: choice for choice in choices}
         self.unavailable: dict[str, str] = {}
-        self._released: dict[str, Way] = {}
+        self._released: dict[str, Mode] = {}
         self._runners: dict[str, Runner] = {}
         self._hardware = hardware
         self._say = say
@@ -77,11 +88,11 @@ class Engine:
     def where(self) -> str:
         """Where the encoders really run."""
         device = f"{self.device.kind} ({self.device.name})"
-        fallen = [name for name, way in self.ways.items() if way.device != self.device.kind]
+        fallen = [name for name, mode in self.modes.items() if mode.device != self.device.kind]
         if not fallen:
             return device
         cause = f"as the GPU failed: {self._gpu_problem}"
-        if len(fallen) == len(self.ways):
+        if len(fallen) == len(self.modes):
             return f"cpu, {cause}"
         return f"{device}, but cpu for {', '.join(fallen)}, {cause}"
 
@@ -93,9 +104,9 @@ class Engine:
             self._say(f"The GPU failed: {problem}. What fails there runs on the CPU; --device cpu does that faster.")
 
     @property
-    def ways(self) -> dict[str, Way]:
+    def modes(self) -> dict[str, Mode]:
         """How the encoders run or ran, under names such as "clip on photos"."""
-        return self._released | {name: runner.way for name, runner in self._runners.items()}
+        return self._released | {name: runner.mode for name, runner in self._runners.items()}
 
     def names(self, kind: Kind) -> list[str]:
         """The encoders that embed this kind, as far as is known."""
@@ -134,7 +145,7 @@ class Engine:
 
     def release(self) -> None:
         """Note how the pipelines handed out so far have run, and let their models go."""
-        self._released = self.ways
+        self._released = self.modes
         if self._runners:
             self._runners.clear()
             gc.collect()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from extract.encoders.framing import View, viewed
-from extract.inference.batch import Encoded
+from extract.inference.batch import EncodedBatch, Failure
 from extract.process.stopwatch import timed
 from extract.process.streams import in_batches, in_threads
 from extract.runtimes.device import Device
@@ -25,11 +25,11 @@ class PhotoEncoder:
 
 
 @dataclass(frozen=True)
-class _Photo:
+class _Decoded:
     digest: str
-    encoders: Sequence[str]
     views: dict[str, np.ndarray] = field(default_factory=dict)
-    problem: UnreadablePhoto | None = None
+    """By encoder: uint8 pixels of shape (height, width, 3)."""
+    failure: Failure | None = None
 
 
 class PhotoPipeline:
@@ -38,7 +38,7 @@ class PhotoPipeline:
         self._device = device
         self._side = max(encoder.side for encoder in encoders.values())
 
-    def run(self, tasks: Iterable[PhotoTask], expected: int) -> Iterator[Encoded]:
+    def run(self, tasks: Iterable[PhotoTask], expected: int) -> Iterator[EncodedBatch]:
         device, threads = self._device, self._device.threads
         size, ahead = device.photos_per_batch(expected), 2 * device.lanes
         if device.lanes == threads:  # no core is spare to decode ahead, and two threads sharing one lose 4%
@@ -48,23 +48,23 @@ class PhotoPipeline:
             photos = in_threads(self._prepared, tasks, threads, ahead=4 * threads)
             yield from in_threads(self._encode, in_batches(photos, size), device.lanes, ahead)
 
-    def run_in_lane(self, tasks: Sequence[PhotoTask]) -> list[Encoded]:
+    def run_in_lane(self, tasks: Sequence[PhotoTask]) -> list[EncodedBatch]:
         """One batch, for a caller that keeps `device.lanes` threads of its own."""
         threads = max(1, self._device.threads // self._device.lanes)
         return [self._encode(list(in_threads(self._prepared, tasks, threads, ahead=len(tasks))))]
 
-    def _prepared(self, task: PhotoTask) -> _Photo:
+    def _prepared(self, task: PhotoTask) -> _Decoded:
         digest, content, encoders = task
         try:
             with timed("decode"):
                 image = decode(content, self._side)
-        except UnreadablePhoto as problem:  # a new one, as its traceback would keep the bytes alive
-            return _Photo(digest, (), problem=UnreadablePhoto(str(problem), retry=problem.retry))
+        except UnreadablePhoto as problem:
+            return _Decoded(digest, failure=Failure(str(problem), problem.retry))
         with timed("resize"):
-            return _Photo(digest, encoders, viewed(image, {name: self.encoders[name].view for name in encoders}))
+            return _Decoded(digest, viewed(image, {name: self.encoders[name].view for name in encoders}))
 
-    def _encode(self, batch: list[_Photo]) -> Encoded:
-        encoded = Encoded(len(batch), failures={photo.digest: photo.problem for photo in batch if photo.problem})
+    def _encode(self, batch: list[_Decoded]) -> EncodedBatch:
+        encoded = EncodedBatch(len(batch), failures={photo.digest: photo.failure for photo in batch if photo.failure})
         for name, encoder in self.encoders.items():
             if photos := [photo for photo in batch if name in photo.views]:
                 pixels = np.stack([photo.views[name] for photo in photos])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from extract.encoders.tokenizer import Tokenizer
-from extract.inference.batch import Encoded
+from extract.inference.batch import EncodedBatch
 from extract.process.stopwatch import timed
 from extract.process.streams import in_batches, in_threads
 from extract.runtimes.device import Device
@@ -23,11 +23,11 @@ class TextPipeline:
         self._device = device
         self._runner = runner
 
-    def run(self, texts: Iterable[tuple[str, str]]) -> Iterator[Encoded]:
+    def run(self, texts: Iterable[tuple[str, str]]) -> Iterator[EncodedBatch]:
         """Encode (digest, text) pairs."""
         yield from in_threads(self._encode, self.batches(texts), self._device.lanes, ahead=2 * self._device.lanes)
 
-    def run_in_lane(self, texts: Sequence[tuple[str, str]]) -> list[Encoded]:
+    def run_in_lane(self, texts: Sequence[tuple[str, str]]) -> list[EncodedBatch]:
         """For a caller that keeps `device.lanes` threads of its own."""
         return [self._encode(batch) for batch in self.batches(texts)]
 
@@ -51,8 +51,8 @@ class TextPipeline:
                 yield {window[at][0]: tokens[at] for at in rows}
                 start += len(rows)
 
-    def _encode(self, batch: dict[str, list[int]]) -> Encoded:
-        encoded = Encoded(len(batch), tokens={digest: len(row) for digest, row in batch.items()})
+    def _encode(self, batch: dict[str, list[int]]) -> EncodedBatch:
+        encoded = EncodedBatch(len(batch), tokens={digest: len(row) for digest, row in batch.items()})
         with timed(f"run {self._name} on texts"):
             encoded.add(self._name, list(batch), self._runner(*self._tokenizer.padded(batch.values())))
         return encoded

@@ -1,4 +1,4 @@
-"""Runs one model on batches, the fastest way that its runtime has, without ever giving a worse vector for it."""
+"""Runs one model on batches, in the fastest mode that its runtime has, without ever giving a worse vector for it."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -22,7 +22,9 @@ _CHECKED_ROWS = 2
 
 
 @dataclass(frozen=True)
-class Way:
+class Mode:
+    """How a model is executed."""
+
     precision: str
     runtime: str
     device: str = "cpu"
@@ -33,7 +35,7 @@ class Runtime(Protocol):
     def identity(self) -> str:
         """Names the model, the software and the hardware, if a check of them holds for later runs too."""
 
-    def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
+    def modes(self) -> list[tuple[Mode, Callable[[], Run]]]:
         """Each with what prepares it, the fastest first. The last, float32 on the CPU, checks the others."""
 
 
@@ -48,17 +50,17 @@ class Runner:
 
     def __init__(self, runtime: Runtime, gpu_failed: Callable[[str], None] = silent) -> None:
         """Before each batch that was meant for a GPU and falls to the CPU, `gpu_failed` hears why. It may raise."""
-        *self._untried, (self._exact_way, self._exact) = [(way, cache(prepare)) for way, prepare in runtime.ways()]
-        self.way = self._exact_way
+        *self._untried, (self._exact_mode, self._exact) = [(mode, cache(prepare)) for mode, prepare in runtime.modes()]
+        self.mode = self._exact_mode
         self._fast, self._identity = self._exact, runtime.identity
-        self._meant_for_gpu = any(way.device != "cpu" for way, _ in self._untried)
+        self._meant_for_gpu = any(mode.device != "cpu" for mode, _ in self._untried)
         self._gpu_failed = gpu_failed
         self._problems: list[str] = []
-        for way, prepare in self._untried[:1]:  # now, as part of loading, rather than while the other lanes wait
+        for mode, prepare in self._untried[:1]:  # now, as part of loading, rather than while the other lanes wait
             with suppress(RuntimeError, MemoryError):
                 prepare()
-                if self._identity and recall(self._identity) == str(way):
-                    self.way, self._fast, self._untried = way, prepare, []
+                if self._identity and recall(self._identity) == str(mode):
+                    self.mode, self._fast, self._untried = mode, prepare, []
         self._fast()
         self._lock = threading.Lock()
         self._most_rows = 1 << 20
@@ -75,26 +77,26 @@ class Runner:
         return vectors
 
     def probe(self, inputs: Sequence[Any]) -> None:
-        """Drop the ways that cannot run at all, so that a failing GPU shows before there are real inputs to check."""
+        """Drop the modes that cannot run at all, so that a failing GPU shows before there are real inputs to check."""
         while self._untried and self._attempt(inputs) is None:
             self._untried.pop(0)
         if self._untried:
-            self.way = self._untried[0][0]
+            self.mode = self._untried[0][0]
         self._report()
 
     def choose(self, inputs: Sequence[Any]) -> None:
-        """Settle the way on these inputs, unless it is settled."""
+        """Settle the mode on these inputs, unless it is settled."""
         with self._lock:
             if self._untried:
                 self._choose(inputs)
             self._report()
 
     def _report(self) -> None:
-        if self._meant_for_gpu and self.way.device == "cpu":
+        if self._meant_for_gpu and self.mode.device == "cpu":
             self._gpu_failed(self._problems[0])
 
     def _attempt(self, inputs: Sequence[Any]) -> np.ndarray | None:
-        """The vectors of the first untried way. None if it fails, as on an operation with no half-precision kernel."""
+        """The vectors of the first untried mode. None if it fails, as on an operation with no half-precision kernel."""
         try:
             return self._in_portions(self._untried[0][1](), inputs)
         except (RuntimeError, MemoryError) as error:
@@ -102,21 +104,21 @@ class Runner:
             return None
 
     def _choose(self, inputs: Sequence[Any]) -> None:
-        """Not every model that a user can name bears half precision or compiling, so each way must first agree."""
+        """Not every model that a user can name bears half precision or compiling, so each mode must first agree."""
         exact = self._exact()([part[:_CHECKED_ROWS] for part in inputs])
         while self._untried:
             vectors = self._attempt(inputs)
-            way, prepare = self._untried.pop(0)
+            mode, prepare = self._untried.pop(0)
             if vectors is None:
                 continue
             closeness = cosines(vectors[:_CHECKED_ROWS], exact)
             if (closeness >= LEAST_COSINE)[np.isfinite(exact).all(axis=1)].all():
-                self.way, self._fast, self._untried = way, prepare, []
+                self.mode, self._fast, self._untried = mode, prepare, []
                 if self._identity and np.isfinite(exact).all():
-                    remember(self._identity, str(way))
+                    remember(self._identity, str(mode))
                 return
-            self._problems.append(f"its {way.precision} vectors differ from the CPU's")
-        self.way = self._exact_way
+            self._problems.append(f"its {mode.precision} vectors differ from the CPU's")
+        self.mode = self._exact_mode
 
     def _in_portions(self, run: Run, inputs: Sequence[Any]) -> np.ndarray:
         done: list[np.ndarray] = []

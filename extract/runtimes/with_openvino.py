@@ -21,7 +21,7 @@ from filelock import FileLock
 from extract.encoders.framing import Framing
 from extract.process.cache import cache_folder
 from extract.runtimes.device import Device
-from extract.runtimes.runner import Run, Way, cosines
+from extract.runtimes.runner import Mode, Run, cosines
 from shared.atomic import sync
 from shared.store.reader import Fingerprint
 
@@ -60,10 +60,10 @@ class OpenVinoRuntime:
     usual_rows: int = 0
     """The size of most batches, if nothing else about their shape varies."""
 
-    def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
+    def modes(self) -> list[tuple[Mode, Callable[[], Run]]]:
         prepare = partial(_Compiled, self.model, self.device.lanes, self.usual_rows)
-        half = [(Way("bfloat16", "OpenVINO"), partial(prepare, "bf16"))]
-        exact = (Way("float32", "OpenVINO"), partial(prepare, "f32"))
+        half = [(Mode("bfloat16", "OpenVINO"), partial(prepare, "bf16"))]
+        exact = (Mode("float32", "OpenVINO"), partial(prepare, "f32"))
         return [*(half if self.device.half and cpu_has_bfloat16() else []), exact]
 
 

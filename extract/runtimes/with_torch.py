@@ -12,7 +12,7 @@ import torch
 
 from extract.encoders.towers import Network
 from extract.runtimes.device import Device
-from extract.runtimes.runner import Run, Way
+from extract.runtimes.runner import Mode, Run
 
 _compiled_turn = threading.Lock()
 
@@ -38,18 +38,18 @@ class TorchRuntime:
     """If the job is long enough to repay `torch.compile`, the size of its batches."""
     identity = ""
 
-    def ways(self) -> list[tuple[Way, Callable[[], Run]]]:
+    def modes(self) -> list[tuple[Mode, Callable[[], Run]]]:
         half = half_precision(self.device)
         dtypes = [*([half] if half else []), *([torch.float32] if self.device.kind == "cuda" else [])]
-        ways: list[tuple[Way, Callable[[], Run]]] = [
-            (Way(_name(dtype), "torch", self.device.kind), partial(self._prepare, dtype)) for dtype in dtypes
+        modes: list[tuple[Mode, Callable[[], Run]]] = [
+            (Mode(_name(dtype), "torch", self.device.kind), partial(self._prepare, dtype)) for dtype in dtypes
         ]
         if self.compiled_rows:
             dtype = half or torch.float32
-            compiled = Way(_name(dtype), "torch.compile", self.device.kind)
-            ways.insert(0, (compiled, partial(self._prepare, dtype, self.compiled_rows)))
+            compiled = Mode(_name(dtype), "torch.compile", self.device.kind)
+            modes.insert(0, (compiled, partial(self._prepare, dtype, self.compiled_rows)))
         exact = self.network.to(memory_format=torch.channels_last)
-        return [*ways, (Way("float32", "torch", "cpu"), lambda: partial(run_network, exact, "cpu"))]
+        return [*modes, (Mode("float32", "torch", "cpu"), lambda: partial(run_network, exact, "cpu"))]
 
     def _prepare(self, dtype: torch.dtype, rows: int = 0) -> Run:
         network = copy.deepcopy(self.network)

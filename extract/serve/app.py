@@ -20,9 +20,9 @@ from extract.serve.guard import DOCS_FILES, Guard
 from extract.serve.limits import MAX_NAME, Limits
 from extract.serve.metrics import Metrics
 from extract.serve.openai_route import embeddings
-from extract.serve.publish_timer import Publisher
-from extract.serve.upload_route import Listings
-from extract.serve.warm_encoders import Encoders
+from extract.serve.publish_timer import PublishTimer
+from extract.serve.upload_route import UploadRoute
+from extract.serve.warm_encoders import WarmEncoders
 
 _REFUSALS = {
     400: "A photo cannot be read, or the encoder does not take this input",
@@ -49,9 +49,9 @@ def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def make_app(
-    store: Path, encoders: Encoders, publisher: Publisher, metrics: Metrics, token: str, limits: Limits
+    store: Path, encoders: WarmEncoders, publisher: PublishTimer, metrics: Metrics, token: str, limits: Limits
 ) -> FastAPI:
-    listings = Listings(store, encoders, publisher)
+    listings = UploadRoute(store, encoders, publisher)
     metrics.unpublished.set_function(listings.queue.__len__)
     if len(listings.queue):
         publisher.wake()
@@ -102,9 +102,9 @@ def make_app(
     def info() -> schemas.Info:
         engine = encoders.engine
         loaded = [
-            schemas.EncoderInfo(name=name, embeds=kind, source=source, fingerprint=asdict(fingerprint), **asdict(way))
+            schemas.EncoderInfo(name=name, embeds=kind, source=source, fingerprint=asdict(fingerprint), **asdict(mode))
             for (kind, name), (fingerprint, source) in encoders.identities.items()
-            if (way := engine.ways.get(f"{name} on {kind}"))
+            if (mode := engine.modes.get(f"{name} on {kind}"))
         ]
         return schemas.Info(
             store=str(store),

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from extract.find.photos import PHOTO_SUFFIXES
 from extract.serve.schemas import NEVER_FETCHES, Embedding, Embeddings, EmbeddingsRequest, Usage, is_data_uri
-from extract.serve.warm_encoders import Encoders, check_readable
+from extract.serve.warm_encoders import WarmEncoders, check_readable
 from shared.errors import closest
 
 # CLIP would embed a photo's name, or its bare base64, as text, and the vector would pass for the photo's.
@@ -20,7 +20,7 @@ _MEANT_AS_PHOTO = re.compile(
 _LONGEST_URL = 4_096
 
 
-async def embeddings(request: EmbeddingsRequest, encoders: Encoders) -> Embeddings:
+async def embeddings(request: EmbeddingsRequest, encoders: WarmEncoders) -> Embeddings:
     name, inputs, known = request.model, request.input, encoders.names()
     if cause := encoders.engine.unavailable.get(name):
         raise HTTPException(404, f'"{name}" could not be loaded: {cause}. Choose from {", ".join(known)}.')

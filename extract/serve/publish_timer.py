@@ -15,7 +15,7 @@ from shared.cli.output import Say
 REST = 8
 
 
-class Publisher:
+class PublishTimer:
     def __init__(self, store: Path, metrics: Metrics, say: Say) -> None:
         self._store, self._metrics, self._say = store, metrics, say
         self._woken, self._closing = asyncio.Event(), asyncio.Event()

@@ -14,8 +14,8 @@ from extract.serve.app import make_app
 from extract.serve.guard import is_loopback
 from extract.serve.limits import TOKEN_VARIABLE, Limits
 from extract.serve.metrics import Metrics
-from extract.serve.publish_timer import Publisher
-from extract.serve.warm_encoders import Encoders
+from extract.serve.publish_timer import PublishTimer
+from extract.serve.warm_encoders import WarmEncoders
 from extract.writing.publish import check_writable
 from shared.cli.output import Say, silent
 from shared.errors import InputError
@@ -41,8 +41,8 @@ def serve(
     with _listener(host, port, token) as listener:
         say("Loading the encoders.")
         loaded, publisher = (
-            Encoders(path, encoders, hardware or Hardware(), metrics, say),
-            Publisher(path, metrics, say),
+            WarmEncoders(path, encoders, hardware or Hardware(), metrics, say),
+            PublishTimer(path, metrics, say),
         )
         gc.collect()
         gc.freeze()  # or every full collection walks the libraries' objects, while all requests wait

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from starlette.exceptions import HTTPException
 
-from extract.serve.publish_timer import Publisher
-from extract.serve.warm_encoders import Embedded, Encoders, check_readable
+from extract.serve.publish_timer import PublishTimer
+from extract.serve.warm_encoders import ItemVectors, WarmEncoders, check_readable
 from extract.writing.upload_changes import Upload, Vectors
 from shared.store.prompts import PROMPTS
 from shared.store.reader import Block, Kind, has_listing, stored_blocks
@@ -19,8 +19,8 @@ from shared.store.upload_queue import UploadQueue
 _NO_TEXT = text_digest("")
 
 
-class Listings:
-    def __init__(self, store: Path, encoders: Encoders, publisher: Publisher) -> None:
+class UploadRoute:
+    def __init__(self, store: Path, encoders: WarmEncoders, publisher: PublishTimer) -> None:
         self.queue = UploadQueue(store)
         self._store, self._encoders, self._publisher = store, encoders, publisher
         self._writer = ThreadPoolExecutor(1)
@@ -57,7 +57,7 @@ class Listings:
         await asyncio.wrap_future(self._writer.submit(self._remove, listing))
         self._publisher.wake()
 
-    def _vectors(self, kind: Kind, name: str, items: Sequence[Embedded]) -> Vectors:
+    def _vectors(self, kind: Kind, name: str, items: Sequence[ItemVectors]) -> Vectors:
         values = np.stack([item.vectors[name] for item in items])
         block = Block(*self._encoders.identities[kind, name], values.shape[1])
         return Vectors(kind, name, block, [item.digest for item in items], values)

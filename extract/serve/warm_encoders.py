@@ -11,22 +11,22 @@ import numpy as np
 from starlette.exceptions import HTTPException
 
 from extract.encoders.choice import choose_encoders
-from extract.inference.batch import Encoded
-from extract.inference.engine import Engine, Hardware
+from extract.inference.batch import EncodedBatch
+from extract.inference.engine import Engine, Hardware, no_encoder
 from extract.inference.photos import PhotoPipeline
 from extract.inference.texts import TextPipeline
 from extract.serve.batcher import Batcher
 from extract.serve.metrics import Metrics
 from extract.writing.publish import check_fingerprint
 from shared.cli.output import Say
-from shared.errors import InputError, some
+from shared.errors import some
 from shared.store.prompts import PROMPTS
 from shared.store.reader import KINDS, Fingerprint, Kind, open_store
 from shared.store.texts import prepared_text, text_digest
 
 
 @dataclass
-class Embedded:
+class ItemVectors:
     """One photo or text."""
 
     digest: str = ""
@@ -36,7 +36,7 @@ class Embedded:
     problem: str = ""
 
 
-class Encoders:
+class WarmEncoders:
     def __init__(
         self, store: Path, asked: Sequence[str] | None, hardware: Hardware, metrics: Metrics, say: Say
     ) -> None:
@@ -56,10 +56,7 @@ class Encoders:
         texts = {name: pipeline for name in engine.names("texts") if (pipeline := engine.text_pipeline(name))}
         self.identities = {key: each for key, each in self.identities.items() if key[1] not in engine.unavailable}
         if not self.identities:
-            raise InputError(
-                "No encoder is available. Connect to huggingface.co once and name them with --encoders, "
-                "or give folders with their weights as --encoders NAME=FOLDER."
-            )
+            raise no_encoder("No encoder is available.")
         if absent := [name for name in opened.blocks["photos"] if ("photos", name) not in self.identities]:
             say(f"{store} also holds photo vectors from {some(absent)}. Uploads will lack them until they are redone.")
 
@@ -74,13 +71,13 @@ class Encoders:
     def names(self, *kinds: Kind) -> list[str]:
         return list(dict.fromkeys(name for kind, name in self.identities if kind in (kinds or KINDS)))
 
-    async def photos(self, uris: Sequence[str], names: Sequence[str]) -> list[Embedded]:
+    async def photos(self, uris: Sequence[str], names: Sequence[str]) -> list[ItemVectors]:
         return await self._photos([(uri, names) for uri in uris]) if self._photos else []
 
-    async def texts(self, texts: Sequence[str], name: str) -> list[Embedded]:
+    async def texts(self, texts: Sequence[str], name: str) -> list[ItemVectors]:
         return await self._texts[name](texts) if texts else []
 
-    def _photo_batch(self, pipeline: PhotoPipeline, photos: list[tuple[str, Sequence[str]]]) -> list[Embedded]:
+    def _photo_batch(self, pipeline: PhotoPipeline, photos: list[tuple[str, Sequence[str]]]) -> list[ItemVectors]:
         self._metrics.batches.labels("photos").observe(len(photos))
         contents = [_content(uri) for uri, _ in photos]
         digests = [hashlib.sha256(content).hexdigest() if content is not None else "" for content in contents]
@@ -89,17 +86,17 @@ class Encoders:
             for digest, content, (_, names) in zip(digests, contents, photos, strict=True)
             if content is not None
         ]
-        found = _by_digest(pipeline.run_in_lane(tasks)) | {"": Embedded(problem="not a data URI in base64")}
+        found = _by_digest(pipeline.run_in_lane(tasks)) | {"": ItemVectors(problem="not a data URI in base64")}
         return [found[digest] for digest in digests]
 
-    def _text_batch(self, name: str, pipeline: TextPipeline, texts: list[str]) -> list[Embedded]:
+    def _text_batch(self, name: str, pipeline: TextPipeline, texts: list[str]) -> list[ItemVectors]:
         self._metrics.batches.labels(f"texts/{name}").observe(len(texts))
         keyed = [(text_digest(text), text) for text in map(prepared_text, texts)]
         found = _by_digest(pipeline.run_in_lane(list(dict.fromkeys(keyed))))
         return [found[digest] for digest, _ in keyed]
 
 
-def check_readable(items: Sequence[Embedded], places: Sequence[str]) -> None:
+def check_readable(items: Sequence[ItemVectors], places: Sequence[str]) -> None:
     for place, item in zip(places, items, strict=True):
         if item.problem:
             raise HTTPException(400, f"{place}: {item.problem}.")
@@ -113,11 +110,11 @@ def _content(uri: str) -> bytes | None:
         return None
 
 
-def _by_digest(batches: Iterable[Encoded]) -> dict[str, Embedded]:
-    found: dict[str, Embedded] = {}
+def _by_digest(batches: Iterable[EncodedBatch]) -> dict[str, ItemVectors]:
+    found: dict[str, ItemVectors] = {}
     for batch in batches:
         for name, (digests, vectors) in batch.vectors.items():
             for digest, vector in zip(digests, vectors, strict=True):
-                found.setdefault(digest, Embedded(digest, tokens=batch.tokens.get(digest, 0))).vectors[name] = vector
-        found |= {digest: Embedded(digest, problem=str(problem)) for digest, problem in batch.failures.items()}
+                found.setdefault(digest, ItemVectors(digest, tokens=batch.tokens.get(digest, 0))).vectors[name] = vector
+        found |= {digest: ItemVectors(digest, problem=failure.reason) for digest, failure in batch.failures.items()}
     return found

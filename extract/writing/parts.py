@@ -37,7 +37,7 @@ class Parts:
         self._locks: dict[Path, BaseFileLock] = {}
         self._files: list[Path] = []
         self._used: set[int] = set()
-        self._places: dict[str, dict[str, int]] = defaultdict(dict)  # key, digest -> file << 32 | row
+        self._locations: dict[str, dict[str, int]] = defaultdict(dict)  # key, digest -> file << 32 | row
         self._waiting: dict[str, list[np.ndarray]] = defaultdict(list)
         self._flushed_at = time.monotonic()
         self.dims: dict[str, int] = {}
@@ -68,7 +68,7 @@ class Parts:
                 self._root.rmdir()
 
     def digests(self, key: str) -> dict[str, int]:
-        return self._places[key]
+        return self._locations[key]
 
     def add(self, key: str, digests: Sequence[str], vectors: np.ndarray) -> None:
         records = np.empty(len(digests), dtype=[("digest", "S64"), ("vector", "<f2", vectors.shape[1:])])
@@ -94,15 +94,15 @@ class Parts:
         self._flushed_at = time.monotonic()
 
     def vectors(self, key: str, digests: Sequence[str]) -> np.ndarray:
-        files, rows = np.divmod(np.array([self._places[key][digest] for digest in digests]), 1 << 32)
+        files, rows = np.divmod(np.array([self._locations[key][digest] for digest in digests]), 1 << 32)
         vectors = np.empty((len(digests), self.dims[key]), dtype=np.float16)
         for file in np.unique(files):
             vectors[files == file] = np.load(self._files[file], mmap_mode="r")["vector"][rows[files == file]]
         return vectors
 
     def mark_used(self, key: str, digests: Sequence[str]) -> None:
-        places = self._places[key]
-        self._used.update(places[digest] >> 32 for digest in digests if digest in places)
+        locations = self._locations[key]
+        self._used.update(locations[digest] >> 32 for digest in digests if digest in locations)
 
     def discard(self, *, unused_too: bool) -> None:
         """After publishing. A dead writer's work on other photos or encoders waits for the run that wants it."""
@@ -121,6 +121,6 @@ class Parts:
         key, first = path.name.partition(".")[0], len(self._files) << 32
         self.dims[key] = records["vector"].shape[1]
         self._files.append(path)
-        self._places[key].update(
+        self._locations[key].update(
             (digest.decode(), first + row) for row, digest in enumerate(records["digest"].tolist())
         )

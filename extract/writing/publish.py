@@ -19,7 +19,7 @@ from extract.process.streams import in_batches
 from extract.writing.hdf5 import write_hdf5
 from extract.writing.parts import Parts, part_key
 from extract.writing.run_changes import Update
-from extract.writing.upload_changes import Backlog
+from extract.writing.upload_changes import UploadChanges
 from shared.atomic import replacing
 from shared.errors import InputError
 from shared.store.reader import (
@@ -97,15 +97,15 @@ def publish(opened: Store, update: Update, parts: Parts) -> Published:
     ):
         for draft in real.parent.glob(f"{glob.escape(real.name)}.????????.tmp"):
             draft.unlink()
-        backlog = Backlog.read(queue, parts)
+        uploads = UploadChanges.read(queue, parts)
         if store is not opened:
             _keep_reused_vectors(opened, store, update, parts)
         parts.flush()
-        rows, sources = update.merged_rows(backlog.applied_to(store.rows)), update.merged_sources(store)
+        rows, sources = update.merged_rows(uploads.applied_to(store.rows)), update.merged_sources(store)
         origins = [
             origin
             for kind in KINDS
-            for origin in _origins(store, kind, rows[kind].digest, _blocks(store, kind, backlog, update, parts), parts)
+            for origin in _origins(store, kind, rows[kind].digest, _blocks(store, kind, uploads, update, parts), parts)
         ]
         unchanged = path.exists() and sources == store.sources and all(rows[g].equals(store.rows[g]) for g in rows)
         if not unchanged or any(o.in_parts.any() or o.block != store.blocks[o.kind].get(o.name) for o in origins):
@@ -114,8 +114,8 @@ def publish(opened: Store, update: Update, parts: Parts) -> Published:
                 write_hdf5(draft, lambda file: _write(file, rows, sources, origins, store, parts))
                 for each in (store, opened):  # Windows cannot replace an open file
                     each.close()
-        if backlog.last:
-            queue.forget(backlog.last)
+        if uploads.last:
+            queue.forget(uploads.last)
     parts.discard(unused_too=update.prune)
     uploaded = rows["photos"].path.str.startswith(UPLOADED).to_numpy()
     lacking = {o.name: rows["photos"].listing_id[uploaded & o.unseen].unique() for o in origins if o.kind == "photos"}
@@ -134,9 +134,9 @@ def _keep_reused_vectors(opened: Store, store: Store, update: Update, parts: Par
                 parts.add(part_key(kind, fingerprint), digests[rows].tolist(), vectors)
 
 
-def _blocks(store: Store, kind: Kind, backlog: Backlog, update: Update, parts: Parts) -> dict[str, Block]:
+def _blocks(store: Store, kind: Kind, uploads: UploadChanges, update: Update, parts: Parts) -> dict[str, Block]:
     """The new store's encoders. An upload may add one, and never replaces one."""
-    blocks = {name: block for (its_kind, name), block in backlog.blocks.items() if its_kind == kind}
+    blocks = {name: block for (its_kind, name), block in uploads.blocks.items() if its_kind == kind}
     blocks |= store.blocks[kind]
     for (its_kind, name), (fingerprint, source) in update.encoders.items():
         if its_kind == kind:

@@ -42,7 +42,7 @@ class Upload:
 
 
 @dataclass
-class Backlog:
+class UploadChanges:
     """The net effect of all that waits in the queue."""
 
     last: int = 0
@@ -52,22 +52,22 @@ class Backlog:
     blocks: dict[tuple[Kind, str], Block] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, queue: UploadQueue, parts: Parts) -> "Backlog":
+    def read(cls, queue: UploadQueue, parts: Parts) -> "UploadChanges":
         """The vectors go into `parts`."""
-        backlog = cls()
-        for backlog.last, listing, facts, values in queue.waiting():
+        changes = cls()
+        for changes.last, listing, facts, values in queue.waiting():
             if facts is None:
-                backlog.removed.add(listing)
-                backlog.uploads.pop(listing, None)
+                changes.removed.add(listing)
+                changes.uploads.pop(listing, None)
                 continue
             saved, rest = json.loads(facts), np.frombuffer(values, "<f2")
-            backlog.uploads[listing] = Upload(**saved["upload"])
+            changes.uploads[listing] = Upload(**saved["upload"])
             for kind, name, fields, digests in saved["layout"]:
                 block = Block(**fields | {"fingerprint": Fingerprint(**fields["fingerprint"])})
                 own, rest = np.split(rest, [len(digests) * block.dim])
                 parts.add(part_key(kind, block.fingerprint), digests, own.reshape(-1, block.dim))
-                backlog.blocks[kind, name] = block
-        return backlog
+                changes.blocks[kind, name] = block
+        return changes
 
     def applied_to(self, old: Mapping[str, pd.DataFrame]) -> Rows:
         """An upload replaces the listing's earlier upload, and leaves what came from folders and tables."""

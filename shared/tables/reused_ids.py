@@ -72,10 +72,10 @@ def _agree_by_chance(first: pd.DataFrame, second: pd.DataFrame, pairs: int, colu
     possible = 0.0
     for name in first.columns.intersection(list(columns)):
         if columns[name].role in ("number", "latitude", "longitude"):
-            places = _number_places(first[name], second[name])
+            positions = _number_ranks(first[name], second[name])
         else:
-            places = _label_places(first[name], second[name])
-        before, after = np.split(places, [len(first)])
+            positions = _label_codes(first[name], second[name])
+        before, after = np.split(positions, [len(first)])
         filled = ~np.isnan(before[:pairs] + after[:pairs])
         anyone = np.r_[before[pairs:], after[pairs:]]
         anyone = anyone[~np.isnan(anyone)]
@@ -89,7 +89,7 @@ def _agree_by_chance(first: pd.DataFrame, second: pd.DataFrame, pairs: int, colu
     return bool(possible >= _LEAST_EVIDENCE and beyond_chance < _LEAST_KAPPA * possible)
 
 
-def _number_places(first: pd.Series, second: pd.Series) -> np.ndarray:
+def _number_ranks(first: pd.Series, second: pd.Series) -> np.ndarray:
     """Each cell's rank among them all, from 0 to 1; NaN where it has no number."""
     unit = NumberColumn(first).unit()
     numbers = []
@@ -99,7 +99,7 @@ def _number_places(first: pd.Series, second: pd.Series) -> np.ndarray:
     return pd.Series(np.concatenate(numbers)).rank(pct=True).to_numpy()
 
 
-def _label_places(first: pd.Series, second: pd.Series) -> np.ndarray:
+def _label_codes(first: pd.Series, second: pd.Series) -> np.ndarray:
     """A whole number for each label; NaN where a cell is empty."""
     both = labels(pd.concat([first, second], ignore_index=True))
     codes = pd.factorize(both)[0].astype(float)

@@ -121,7 +121,7 @@ def test_an_unavailable_default_is_remembered_and_filled_in_later(town, toys, mo
     assert len(asked) == 1
 
     monkeypatch.setitem(DEFAULTS, "deberta", (str(toys["deberta"]), ("texts",)))
-    assert extract("images").ways.keys() == {"deberta on texts"}
+    assert extract("images").modes.keys() == {"deberta on texts"}
     assert np.isfinite(stored("texts/deberta")).all()
 
 
@@ -130,7 +130,7 @@ def test_rows_that_an_encoder_has_not_seen_are_nan_until_it_runs(town):
     draw_house(0.2, 8).save("images/5_side.jpg")
     extract("images", encoders=["clip"])
     assert np.isnan(stored("photos/resnet50")).all(axis=1).tolist() == [False] * 5 + [True]
-    assert extract("images").ways.keys() == {"resnet50 on photos", "convnext on photos"}
+    assert extract("images").modes.keys() == {"resnet50 on photos", "convnext on photos"}
     assert np.isfinite(stored("photos/resnet50")).all()
 
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from extract.cluster.worker import Job, Worker
+from extract.cluster.worker import Assignment, Worker
 from extract.command import main
 from extract.encoders import from_timm
 from extract.encoders.choice import Choice
@@ -14,9 +14,9 @@ from extract.inference import engine
 from extract.inference.engine import Hardware
 from extract.job import extract
 from extract.runtimes import device, with_openvino
-from extract.runtimes.runner import Runner, Way
+from extract.runtimes.runner import Mode, Runner
 from extract.serve.metrics import Metrics
-from extract.serve.warm_encoders import Encoders
+from extract.serve.warm_encoders import WarmEncoders
 from scripts.town import write_town
 from shared.errors import InputError
 
@@ -37,7 +37,7 @@ def test_a_run_whose_gpu_fails_says_so_once_and_reports_the_cpu(failing_gpu):
     summary = extract("images", encoders="clip", say=said.append)
     assert sum(line.startswith("The GPU failed: ") for line in said) == 1
     assert summary.device.startswith("cpu, as the GPU failed: ")
-    assert {way.device for way in summary.ways.values()} == {"cpu"}
+    assert {mode.device for mode in summary.modes.values()} == {"cpu"}
     assert summary.photos.done == 2
 
 
@@ -49,35 +49,39 @@ def test_require_gpu_refuses_a_gpu_that_fails(failing_gpu, capsys, encoder):
 
 
 def test_the_service_knows_before_its_first_request(failing_gpu):
-    assert Encoders(STORE, ["resnet50"], Hardware(), Metrics(), print).engine.where.startswith("cpu, as the GPU failed")
+    assert WarmEncoders(STORE, ["resnet50"], Hardware(), Metrics(), print).engine.where.startswith(
+        "cpu, as the GPU failed"
+    )
     with pytest.raises(InputError, match="the GPU failed"):
-        Encoders(STORE, ["resnet50"], Hardware(require_gpu=True), Metrics(), print)
+        WarmEncoders(STORE, ["resnet50"], Hardware(require_gpu=True), Metrics(), print)
 
 
 def test_a_ray_worker_reports_the_cpu_or_refuses(failing_gpu, toys):
     checkpoint = Choice("resnet50", str(toys["resnet50"]), True).fetch()
     encoders = {"resnet50": (checkpoint.fingerprint("photos"), checkpoint.source)}
     tasks = [("digest", Path("images/1_front.jpg").read_bytes(), ["resnet50"])]
-    assert Worker().encode(Job("photos", encoders, Hardware("cuda"), 1), tasks).where.startswith("cpu, as the GPU")
+    assert (
+        Worker().encode(Assignment("photos", encoders, Hardware("cuda"), 1), tasks).where.startswith("cpu, as the GPU")
+    )
     with pytest.raises(InputError, match="the GPU failed"):
-        Worker().load(Job("photos", encoders, Hardware("cuda", require_gpu=True), 1))
+        Worker().load(Assignment("photos", encoders, Hardware("cuda", require_gpu=True), 1))
 
 
-def test_a_way_that_loads_and_then_disagrees_is_refused_at_every_batch():
+def test_a_mode_that_loads_and_then_disagrees_is_refused_at_every_batch():
     def refuse(problem):
         raise InputError(problem)
 
-    ways = [
-        (Way("float16", "toy", "elsewhere"), lambda: lambda inputs: -inputs[0]),
-        (Way("float32", "toy", "cpu"), lambda: lambda inputs: inputs[0]),
+    modes = [
+        (Mode("float16", "toy", "elsewhere"), lambda: lambda inputs: -inputs[0]),
+        (Mode("float32", "toy", "cpu"), lambda: lambda inputs: inputs[0]),
     ]
-    runner = Runner(SimpleNamespace(identity="", ways=lambda: ways), refuse)
+    runner = Runner(SimpleNamespace(identity="", modes=lambda: modes), refuse)
     runner.probe([ROWS])
-    assert runner.way.device == "elsewhere"
+    assert runner.mode.device == "elsewhere"
     for _ in range(2):
         with pytest.raises(InputError, match="differ from the CPU's"):
             runner(ROWS)
-    assert runner.way.device == "cpu"
+    assert runner.mode.device == "cpu"
 
 
 _OPENVINO = RuntimeError(

@@ -57,8 +57,8 @@ def test_every_family_matches_its_library(toys, toy_defaults, monkeypatch, runti
     write_listings([(384, 288), (200, 333), (90, 60)])
     summary = extract("images", runtime=runtime, precision="auto" if bfloat16 else "fp32")
     converted = runtime == "auto" and with_openvino.installed()
-    assert {way.runtime for way in summary.ways.values()} == {"OpenVINO" if converted else "torch"}
-    assert [way.precision for way in summary.ways.values()] == ["bfloat16" if bfloat16 else "float32"] * 6
+    assert {mode.runtime for mode in summary.modes.values()} == {"OpenVINO" if converted else "torch"}
+    assert [mode.precision for mode in summary.modes.values()] == ["bfloat16" if bfloat16 else "float32"] * 6
     for name, folder in toys.items():
         assert least_cosine(name, folder) > (0.995 if bfloat16 else 0.9999), name
 
@@ -148,7 +148,7 @@ def test_a_converted_model_is_kept_runs_without_torch_and_continues_a_torch_stor
     extract("images", encoders=encoders, runtime="torch")
     for at in (1, 2):  # converted, then converted again because the kept file is damaged
         draw_house(0.5, at).save(f"images/{at}.jpg")
-        assert extract("images", encoders=encoders).ways["resnet50 on photos"].runtime == "OpenVINO"
+        assert extract("images", encoders=encoders).modes["resnet50 on photos"].runtime == "OpenVINO"
         if at == 1:
             next(Path("own cache").rglob("model.bin")).write_bytes(b"cut")
     draw_house(0.5, 3).save("images/3.jpg")

@@ -10,7 +10,7 @@ import torch
 from extract.encoders.towers import Network
 from extract.runtimes import with_openvino, with_torch
 from extract.runtimes.device import Device, choose_device
-from extract.runtimes.runner import Runner, Way
+from extract.runtimes.runner import Mode, Runner
 from shared.errors import InputError
 
 ROWS = np.arange(1, 41, dtype=np.float32).reshape(20, 2)
@@ -44,7 +44,7 @@ def test_the_batch_is_halved_until_it_fits_and_stays_so(runner_of):
 def test_an_overflow_in_half_precision_is_redone_in_float32(runner_of):
     runner = runner_of(lambda x: x * 2048 / 2048)
     assert runner(ROWS).tolist() == ROWS.tolist()
-    assert runner.way.precision == "float16"
+    assert runner.mode.precision == "float16"
 
 
 def test_what_is_never_finite_is_a_row_of_nan(runner_of):
@@ -56,7 +56,7 @@ def test_what_is_never_finite_is_a_row_of_nan(runner_of):
 def test_a_model_that_half_precision_spoils_runs_in_float32(runner_of):
     runner = runner_of(lambda x: x + 8192 - 8192 + 0.5)
     assert runner(ROWS).tolist() == (ROWS + 0.5).tolist()
-    assert runner.way.precision == "float32"
+    assert runner.mode.precision == "float32"
 
 
 @pytest.mark.parametrize(
@@ -69,10 +69,10 @@ def test_only_a_passed_check_of_a_known_runtime_is_remembered(identity, offset, 
         prepared.append(offset)
         return lambda inputs: inputs[0] - (offset or 0)
 
-    ways = [(Way("half", "toy"), partial(prepare, offset)), (Way("exact", "toy"), partial(prepare, None))]
+    modes = [(Mode("half", "toy"), partial(prepare, offset)), (Mode("exact", "toy"), partial(prepare, None))]
     for _ in range(2):
         prepared.clear()
-        assert Runner(SimpleNamespace(identity=identity, ways=lambda: ways))(ROWS).tolist() == ROWS.tolist()
+        assert Runner(SimpleNamespace(identity=identity, modes=lambda: modes))(ROWS).tolist() == ROWS.tolist()
     assert (None in prepared) == checked_again
 
 
@@ -81,7 +81,7 @@ def test_a_compiled_model_gets_batches_of_one_size_and_only_if_it_agrees(runner_
     sizes = set()
     monkeypatch.setattr(torch, "compile", lambda network, dynamic: lambda x: sizes.add(len(x)) or network(x) - offset)
     runner = runner_of(lambda x: x, compiled_rows=32)
-    assert (runner(ROWS).tolist(), runner.way.runtime, sizes) == (ROWS.tolist(), runtime, {32})
+    assert (runner(ROWS).tolist(), runner.mode.runtime, sizes) == (ROWS.tolist(), runtime, {32})
 
 
 @pytest.mark.parametrize(
@@ -93,8 +93,8 @@ def test_without_a_gpu_the_cpu_is_used_at_its_best_precision(monkeypatch, native
         monkeypatch.setattr(runtime, "cpu_has_bfloat16", lambda: native)
     device = choose_device("cuda", precision)
     assert (device.kind, bool(device.why_not_gpu)) == ("cpu", True)
-    assert with_torch.TorchRuntime(Network(torch.nn.Linear(1, 1), None), device).ways()[0][0].precision == first
-    assert with_openvino.OpenVinoRuntime(None, device).ways()[0][0].precision == first
+    assert with_torch.TorchRuntime(Network(torch.nn.Linear(1, 1), None), device).modes()[0][0].precision == first
+    assert with_openvino.OpenVinoRuntime(None, device).modes()[0][0].precision == first
     with pytest.raises(InputError, match="--require-gpu"):
         choose_device("auto", require_gpu=True)
 
@@ -107,7 +107,7 @@ from extract.process.streams import in_threads
 from openvino import Model, opset13
 
 rows, ready = opset13.parameter([-1, 4], np.float32), threading.Barrier(8)
-run = OpenVinoRuntime(Model([opset13.relu(rows)], [rows]), Device("cpu", False, "", threads=8)).ways()[0][1]()
+run = OpenVinoRuntime(Model([opset13.relu(rows)], [rows]), Device("cpu", False, "", threads=8)).modes()[0][1]()
 sys.setswitchinterval(1e-6)
 print(sum(in_threads(lambda _: (ready.wait(), run([np.ones((2, 4))]).sum())[1], range(8), 8, 8)))
 """
