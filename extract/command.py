@@ -31,7 +31,12 @@ def add_encoder_options(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="auto is half precision where it is faster",
     )
-    option("--runtime", choices=["auto", "torch"], default="auto", help="torch is the plain path: nothing compiled")
+    option(
+        "--runtime",
+        choices=["auto", "torch"],
+        default="auto",
+        help="torch is the plain path: nothing rewritten or compiled",
+    )
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -106,15 +106,15 @@ def check_compiled(scratch: Path, options: argparse.Namespace) -> bool:
 
 def _resnet(scratch: Path) -> Any:
     from extract.encoders.choice import Choice
-    from extract.inference.engine import load_towers
+    from extract.encoders.loading import load_photo_tower
     from scripts.random_checkpoints import timm_checkpoint
 
-    return load_towers(Choice("resnet50", str(timm_checkpoint(scratch, "resnet50.a1_in1k")), True).fetch()).photos
+    return load_photo_tower(Choice("resnet50", str(timm_checkpoint(scratch, "resnet50.a1_in1k")), True).fetch())
 
 
 def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
     from extract.encoders.choice import Choice
-    from extract.inference.engine import load_towers
+    from extract.encoders.loading import load_text_tower
     from extract.inference.texts import TextPipeline
     from extract.runtimes.device import choose_device
     from extract.runtimes.runner import Runner
@@ -131,7 +131,7 @@ def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
     rows, agree = [["", "device", "precision", "least cosine", "texts a second"]], "clip" in makers
     for name, make in makers.items():
         folder = make(scratch / name, small=False)
-        tower = load_towers(Choice(name, str(folder), True).fetch()).texts
+        tower = load_text_tower(Choice(name, str(folder), True).fetch())
         assert tower
         runner = Runner(TorchRuntime(tower.network, device), _gpu_failed)
         pipeline, start = TextPipeline(name, tower.tokenizer, runner, device), time.perf_counter()
@@ -173,9 +173,10 @@ def check_memory(scratch: Path, options: argparse.Namespace) -> bool:
 def check_boosters(scratch: Path, options: argparse.Namespace) -> bool:
     if not _has("pydantic"):
         return False
+    from train.model.pipeline import LEARNERS
+
     from train.config.layers import ConfigLayers
     from train.learners.booster import Booster, Fit
-    from train.model.pipeline import LEARNERS
 
     random = np.random.default_rng(0)
     x = random.normal(size=(options.rows, 40)).astype(np.float32)

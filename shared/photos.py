@@ -3,7 +3,6 @@
 import io
 import re
 import threading
-import warnings
 from contextlib import nullcontext, suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from shared.errors import first_line
+from shared.overrides import Override
 
 MAX_BYTES = 256 << 20
 MAX_PIXELS = 260_000_000
@@ -20,7 +20,7 @@ _LARGE_PIXELS = 30_000_000
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF"]
 _HEIC = re.compile(rb"....ftyp(?:....){0,6}he(?:ic|ix|vc|im|is)", re.DOTALL)  # as its main brand, or a compatible one
 # A photo is shrunk cheaply only down to this many times an encoder's input. At 2, ResNet's cosine on sharp
-# 12-megapixel photos fell to 0.996, which leaves no room for half precision; at 3 it is 0.9995.
+# 12-megapixel photos falls to 0.996, which leaves no room for half precision; at 3 it is 0.9995.
 _OVERSAMPLING = 3
 _one_large_photo = threading.Lock()
 
@@ -34,11 +34,19 @@ class UnreadablePhoto(Exception):
         """Whether the same file might be readable in a later run."""
 
 
+def _swap_pixel_limit(limit: int | None) -> int | None:
+    before = Image.MAX_IMAGE_PIXELS
+    Image.MAX_IMAGE_PIXELS = limit
+    return before
+
+
+_our_pixel_limit = Override(_swap_pixel_limit, MAX_PIXELS)  # Pillow's own would refuse 200-megapixel phone photos
+_TOO_MANY_PIXELS = (Image.DecompressionBombError, Image.DecompressionBombWarning)
+
+
 @cache
 def _formats() -> list[str]:
     """What Pillow may open; never EPS, which would start Ghostscript."""
-    Image.MAX_IMAGE_PIXELS = None  # our own limit admits 200-megapixel phone photos
-    warnings.filterwarnings("ignore", module=r"PIL\.")  # odd EXIF data is not the user's concern
     try:
         from pillow_heif import register_heif_opener
     except ImportError:
@@ -49,9 +57,11 @@ def _formats() -> list[str]:
 
 def is_photo_file(path: str) -> bool:
     """Whether a file with an unusual name starts as a photo does."""
-    with suppress(Exception), Image.open(path, formats=_formats()):
-        return True
-    return False
+    try:
+        with _our_pixel_limit, Image.open(path, formats=_formats()):
+            return True
+    except Exception as error:  # Pillow's decoders raise a dozen kinds
+        return isinstance(error, _TOO_MANY_PIXELS)
 
 
 def read_photo(path: Path) -> bytes:
@@ -68,23 +78,27 @@ def decode(content: bytes, side: int) -> Image.Image:
     if _HEIC.match(content) and "HEIF" not in _formats():
         raise UnreadablePhoto('HEIC needs the extra "heic": run pip install pillow-heif', retry=True)
     try:
-        image = Image.open(io.BytesIO(content), formats=_formats())
-        if image.width * image.height > MAX_PIXELS:
-            raise UnreadablePhoto(
-                f"{image.width} x {image.height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
-            )
-        least = side * _OVERSAMPLING
-        image.draft(None, (least, least))
-        with _one_large_photo if image.width * image.height > _LARGE_PIXELS else nullcontext():
-            return _as_seen(image, least)
+        with _our_pixel_limit:
+            return _decoded(content, side * _OVERSAMPLING)
     except UnreadablePhoto:
         raise
+    except _TOO_MANY_PIXELS as error:
+        raise UnreadablePhoto(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         raise UnreadablePhoto("not a photo in a known format" if content else "the file is empty") from error
     except MemoryError as error:
         raise UnreadablePhoto("there was not enough memory to decode it", retry=True) from error
     except Exception as error:  # Pillow's decoders raise a dozen kinds
         raise UnreadablePhoto(f"damaged: {first_line(error)}") from error
+
+
+def _decoded(content: bytes, least: int) -> Image.Image:
+    image = Image.open(io.BytesIO(content), formats=_formats())
+    if image.width * image.height > MAX_PIXELS:  # up to twice its limit, Pillow only warns
+        raise UnreadablePhoto(f"{image.width} x {image.height} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+    image.draft(None, (least, least))
+    with _one_large_photo if image.width * image.height > _LARGE_PIXELS else nullcontext():
+        return _as_seen(image, least)
 
 
 def _as_seen(image: Image.Image, least: int) -> Image.Image:
@@ -114,10 +128,16 @@ def _as_seen(image: Image.Image, least: int) -> Image.Image:
 
 def _eight_bit(image: Image.Image) -> Image.Image:
     """Deep grey, scaled: Pillow's own conversion clips it to white."""
-    levels = np.asarray(image)
+    levels = np.asarray(image)  # (height, width)
     top = np.nanmax(levels)
-    white = 1 if image.mode == "F" and top <= 1 else 255 if image.mode in ("I", "F") and top <= 255 else 65_535
-    return Image.fromarray(np.clip(np.nan_to_num(levels * np.float32(255 / white)) + 0.5, 0, 255).astype(np.uint8))
+    if image.mode == "F" and top <= 1:
+        white = 1
+    elif image.mode in ("I", "F") and top <= 255:
+        white = 255
+    else:
+        white = 65_535
+    rounded = np.nan_to_num(levels * np.float32(255 / white)) + 0.5
+    return Image.fromarray(np.clip(rounded, 0, 255).astype(np.uint8))
 
 
 @lru_cache(maxsize=32)

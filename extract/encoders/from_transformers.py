@@ -10,11 +10,31 @@ from PIL import Image
 from extract.encoders.checkpoint import Checkpoint, Unavailable
 from extract.encoders.tokenizer import Tokenizer
 from extract.encoders.towers import Network, PhotoNetwork, PhotoTower, TextTower, Towers
+from shared.overrides import Override
+
+
+def _swap_chatter(wanted: tuple[int, bool]) -> tuple[int, bool]:
+    """Set the library's log level and whether it shows progress bars, and give what they were."""
+    logging = transformers.logging
+    before = (logging.get_verbosity(), logging.is_progress_bar_enabled())
+    verbosity, progress_bars = wanted
+    logging.set_verbosity(verbosity)
+    if progress_bars:
+        logging.enable_progress_bar()
+    else:
+        logging.disable_progress_bar()
+    return before
+
+
+_quiet = Override(_swap_chatter, (transformers.logging.ERROR, False))
 
 
 def load(checkpoint: Checkpoint) -> Towers:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    with _quiet:
+        return _towers(checkpoint)
+
+
+def _towers(checkpoint: Checkpoint) -> Towers:
     # Without a dtype, DeBERTa's float16 file would load as float16 even on a CPU.
     model, loading = transformers.AutoModel.from_pretrained(
         checkpoint.folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
@@ -41,10 +61,13 @@ def _text_tower(checkpoint: Checkpoint, model: Any, both: bool) -> TextTower:
         return list(tokenizer(texts, truncation=True, max_length=limit, padding=padding)["input_ids"])
 
     def run(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """Ids and a mask, each of shape (texts, length), to (texts, dim)."""
         if both:
             return model.get_text_features(input_ids=tokens, attention_mask=mask).pooler_output
-        hidden = model(input_ids=tokens, attention_mask=mask).last_hidden_state.float()
-        return hidden[:, 0] if first_token else (hidden * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        hidden = model(input_ids=tokens, attention_mask=mask).last_hidden_state.float()  # (texts, length, dim)
+        if first_token:
+            return hidden[:, 0]
+        return (hidden * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
     encoder = model.get_encoder() if model.config.is_encoder_decoder else model
     return TextTower(Network(encoder, run), Tokenizer(tokenize, tokenizer.pad_token_id or 0))
@@ -58,10 +81,12 @@ def _photo_tower(checkpoint: Checkpoint, model: Any, both: bool, *, has_pooler: 
         return np.asarray(pixels[0]).transpose(1, 2, 0).astype(np.uint8)
 
     def run(model: Any, pixels: torch.Tensor) -> torch.Tensor:
+        """(photos, 3, height, width) to (photos, dim)."""
         output = model.get_image_features(pixel_values=pixels) if both else model(pixel_values=pixels)
         pooled = getattr(output, "pooler_output", None) if has_pooler else None
         return output.last_hidden_state[:, 0] if pooled is None else pooled.flatten(1)
 
-    mean, std = (processor.image_mean, processor.image_std) if processor.do_normalize else ([0.0] * 3, [1.0] * 3)
+    mean = processor.image_mean if processor.do_normalize else [0.0] * 3
+    std = processor.image_std if processor.do_normalize else [1.0] * 3
     side = round(max(view(Image.new("RGB", (64, 64))).shape) / 0.875)  # the tightest usual crop
-    return PhotoTower(PhotoNetwork(model, run, mean, std, view), view, side)
+    return PhotoTower(PhotoNetwork(model, run, mean, std), view, side)

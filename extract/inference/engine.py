@@ -1,11 +1,11 @@
 """The encoders of one run. Nothing is downloaded, and torch is not imported, until there is work for it."""
 
 import gc
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -13,6 +13,7 @@ from PIL import Image
 from extract.encoders.checkpoint import Checkpoint, Unavailable
 from extract.encoders.choice import Choice
 from extract.encoders.framing import View
+from extract.encoders.loading import load_photo_tower, load_text_tower
 from extract.inference.photos import PhotoEncoder, PhotoPipeline
 from extract.inference.texts import TextPipeline
 from extract.process.memory import plain_memory_errors
@@ -25,10 +26,11 @@ from shared.errors import InputError, Option, first_line
 from shared.store.reader import Kind
 
 if TYPE_CHECKING:
-    from extract.encoders.towers import PhotoTower, Towers
+    from extract.encoders.towers import PhotoTower, TextTower
 
+Tower = TypeVar("Tower")
 
-# Compiling three encoders should take minutes and save a fraction of a millisecond a photo; not measured on a GPU.
+# An estimate of where compiling repays: it costs minutes for three encoders, and saves under a millisecond a photo.
 COMPILE_FROM_PHOTOS = 500_000
 
 
@@ -40,11 +42,6 @@ class Hardware:
     precision: str = "auto"
     runtime: str = "auto"
     require_gpu: bool = False
-
-
-@plain_memory_errors()
-def load_towers(checkpoint: Checkpoint) -> "Towers":
-    return import_module(f"extract.encoders.from_{checkpoint.library}").load(checkpoint)
 
 
 def no_encoder(problem: str) -> InputError:
@@ -153,49 +150,72 @@ class Engine:
     @plain_memory_errors()
     def text_pipeline(self, name: str) -> TextPipeline | None:
         with timed("load models"):
-            device, towers = self.device, self._loaded(name)
-            if not towers or not towers.texts:
+            device = self.device
+            tower = self._loaded(name, load_text_tower)
+            if not tower:
                 return None
-            from extract.runtimes.with_torch import TorchRuntime
-
-            tower, fingerprint = towers.texts, self._checkpoints[name].fingerprint("texts")
-            converted = self._converts and with_openvino.for_texts(fingerprint, device, tower)
-            runner = Runner(converted or TorchRuntime(tower.network, device), self._gpu_failed)
+            runner = Runner(self._text_runtime(name, tower), self._gpu_failed)
             # Half precision can fail on length or on padding alone, which the first real batch may lack.
             runner.choose(tower.tokenizer.padded(tower.tokenizer.samples()[1:]))
         self._runners[f"{name} on texts"] = runner
         return TextPipeline(name, tower.tokenizer, runner, device)
 
     @property
+    def _tuned(self) -> bool:
+        """Whether models may be rewritten, converted and compiled."""
+        return self._hardware.runtime == "auto"
+
+    @property
     def _converts(self) -> bool:
-        return self._hardware.runtime == "auto" and self.device.kind == "cpu" and with_openvino.installed()
+        return self._tuned and self.device.kind == "cpu" and with_openvino.installed()
+
+    def _text_runtime(self, name: str, tower: "TextTower") -> Runtime:
+        from extract.runtimes.with_torch import TorchRuntime
+
+        if self._converts:
+            fingerprint = self._checkpoints[name].fingerprint("texts")
+            with self._or_in_torch(name):
+                if converted := with_openvino.for_texts(fingerprint, self.device, tower):
+                    return converted
+        return TorchRuntime(tower.network, self.device)
 
     def _photo_runtime(self, name: str, photos: int) -> tuple[View, int, Runtime] | None:
+        """The encoder's view, the shorter side that the view wants, and its runtime."""
+
         @cache
         def tower() -> "PhotoTower | None":
-            return towers.photos if (towers := self._loaded(name)) else None
+            return self._loaded(name, load_photo_tower)
 
-        device, tuned, checkpoint = self.device, self._hardware.runtime == "auto", self.checkpoint(name, download=True)
+        device = self.device
+        checkpoint = self.checkpoint(name, download=True)
         if not checkpoint or "photos" not in checkpoint.kinds:
             return None
         rows = device.photos_per_batch(photos) if photos else device.most_photos
-        if self._converts and (
-            converted := with_openvino.for_photos(checkpoint.fingerprint("photos"), device, tower, rows)
-        ):
-            return converted[0], converted[0].shorter_side, converted[1]
-        if not (loaded := tower()):
+        if self._converts:
+            with self._or_in_torch(name):
+                if converted := with_openvino.for_photos(checkpoint.fingerprint("photos"), device, tower, rows):
+                    framing, runtime = converted
+                    return framing, framing.shorter_side, runtime
+        loaded = tower()
+        if not loaded:
             return None
         from extract.runtimes.with_torch import TorchRuntime
 
-        compiled = tuned and device.kind == "cuda" and photos >= COMPILE_FROM_PHOTOS
-        runtime = TorchRuntime(loaded.network, device, rows if compiled else 0)
-        return loaded.view, loaded.side, runtime
+        compiled = self._tuned and device.kind == "cuda" and photos >= COMPILE_FROM_PHOTOS
+        return loaded.view, loaded.side, TorchRuntime(loaded.network, device, rows if compiled else 0)
 
-    def _loaded(self, name: str) -> "Towers | None":
+    @contextmanager
+    def _or_in_torch(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except with_openvino.NotConverted as cause:
+            self._say(f"{name} runs in torch, as OpenVINO could not convert it: {cause}.")
+
+    def _loaded(self, name: str, load: Callable[..., Tower | None]) -> Tower | None:
         checkpoint = self.checkpoint(name, download=True)
         if checkpoint:
             try:
-                return load_towers(checkpoint)
+                return load(checkpoint, optimised=self._tuned)
             except MemoryError:  # the weights are sound, so the run must not go on without them
                 raise
             except Exception as error:  # each library fails in its own way on a damaged or foreign file

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,9 +18,11 @@ def _path(key: str) -> Path:
     return cache_folder() / hashlib.sha256(os.fsencode(key)).hexdigest()[:32]
 
 
-def recall(key: str) -> str | None:
+def recall(key: str, *, within_s: float | None = None) -> str | None:
+    """With `within_s`, only a fact that was remembered that recently."""
     with suppress(OSError):
-        return _path(key).read_text(encoding="utf-8")
+        if within_s is None or time.time() - _path(key).stat().st_mtime < within_s:
+            return _path(key).read_text(encoding="utf-8")
     return None
 
 

@@ -1,1 +1,1 @@
-"""What runs a model: torch anywhere, or OpenVINO for photos on a CPU. The rest of the pipeline is the same."""
+"""What runs a model: torch anywhere, or OpenVINO on a CPU. The rest of the pipeline is the same."""

@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import json
+import logging
 import os
 import shutil
 import threading
@@ -19,10 +20,13 @@ import numpy as np
 from filelock import FileLock
 
 from extract.encoders.framing import Framing
-from extract.process.cache import cache_folder
+from extract.process.cache import cache_folder, recall, remember
+from extract.process.memory import plain_memory_errors
 from extract.runtimes.device import Device
 from extract.runtimes.runner import Mode, Run, cosines
 from shared.atomic import sync
+from shared.errors import first_line
+from shared.overrides import Override
 from shared.store.reader import Fingerprint
 
 if TYPE_CHECKING:
@@ -30,11 +34,26 @@ if TYPE_CHECKING:
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or it reports its use on import
 _SAME = 0.9999  # both are float32, so any more of a difference is a wrong trace
+_RETRY_AFTER_S = 86_400  # a failed conversion costs seconds, and an upgrade of any library may mend it
 _REVISION = 3  # raise this when a change to a network should reach the converted copies that users keep
 # Each shape of a text batch leaves kernels in a cache. At its default size, a service grows by hundreds of MB.
 _SETTINGS = {"ENABLE_HYPER_THREADING": True, "ENABLE_CPU_PINNING": False, "CPU_RUNTIME_CACHE_CAPACITY": "500"}
 # OpenVINO's bindings set up NumPy on their first call, and deadlock if two threads make that call at once.
 _first_call, _called = threading.Lock(), threading.Event()
+
+
+class NotConverted(Exception):
+    """Why a network cannot run in OpenVINO."""
+
+
+def _swap_log_level(level: int) -> int:
+    logger = logging.getLogger("transformers")
+    before = logger.level
+    logger.setLevel(level)
+    return before
+
+
+_quiet_transformers = Override(_swap_log_level, logging.ERROR)  # tracing reads every property, and some of them warn
 
 
 def installed() -> bool:
@@ -62,9 +81,11 @@ class OpenVinoRuntime:
 
     def modes(self) -> list[tuple[Mode, Callable[[], Run]]]:
         prepare = partial(_Compiled, self.model, self.device.lanes, self.usual_rows)
-        half = [(Mode("bfloat16", "OpenVINO"), partial(prepare, "bf16"))]
-        exact = (Mode("float32", "OpenVINO"), partial(prepare, "f32"))
-        return [*(half if self.device.half and cpu_has_bfloat16() else []), exact]
+        modes: list[tuple[Mode, Callable[[], Run]]] = []
+        if self.device.half and cpu_has_bfloat16():
+            modes.append((Mode("bfloat16", "OpenVINO"), partial(prepare, "bf16")))
+        modes.append((Mode("float32", "OpenVINO"), partial(prepare, "f32")))
+        return modes
 
 
 class _Compiled:
@@ -128,8 +149,10 @@ def for_photos(
     """`tower` is loaded only to convert it."""
 
     def source() -> _Source | None:
-        if not (loaded := tower()) or not isinstance(framing := loaded.view, Framing):
+        loaded = tower()
+        if not loaded or not isinstance(loaded.view, Framing) or not loaded.network.bears_bfloat16:
             return None
+        framing = loaded.view
         pixels = np.random.default_rng(0).integers(0, 256, (3, framing.crop, framing.crop, 3), dtype=np.uint8)
         batches = [[pixels[:2]], [pixels], [pixels[:1]]]
         return _Source(loaded.network, batches, [[-1, *pixels.shape[1:]]], asdict(framing), usual_rows=3)
@@ -150,17 +173,25 @@ def for_texts(fingerprint: Fingerprint, device: Device, tower: "TextTower") -> O
 
 
 def _kept(key: str, source: Callable[[], _Source | None]) -> _Kept | None:
-    """The converted model. None if it cannot be converted, or the cache cannot be written."""
+    """The converted model. None if there is no source, or the cache cannot be written. May raise `NotConverted`."""
     import openvino
 
     name = hashlib.sha256(f"{key} {openvino.__version__} {_REVISION}".encode()).hexdigest()[:32]
     folder = cache_folder() / "openvino" / name
     if kept := _read(folder):
         return kept
+    failure_key = f"not converted {name}"
+    if cause := recall(failure_key, within_s=_RETRY_AFTER_S):
+        raise NotConverted(cause)
     with suppress(OSError), FileLock(folder.with_suffix(".lock")):  # workers on one machine convert it once
         if not _read(folder) and (found := source()):
-            _convert(found, folder)
-            gc.collect()  # tracing leaves copies of the weights in cycles
+            try:
+                _convert(found, folder)
+            except NotConverted as cause:
+                remember(failure_key, str(cause))
+                raise
+            finally:
+                gc.collect()  # tracing leaves copies of the weights in cycles
     return _read(folder)
 
 
@@ -173,26 +204,44 @@ def _read(folder: Path) -> _Kept | None:
 
 
 def _convert(source: _Source, folder: Path) -> None:
+    """Fill the folder. A lack of memory or disk leaves it as it was, and says nothing about the network."""
+    import openvino
+
+    draft = folder.with_suffix(".tmp")
+    try:
+        draft.mkdir(exist_ok=True)
+        model = _traced(source)
+        openvino.save_model(model, draft / "model.xml", compress_to_fp16=False)
+        (draft / "facts.json").write_text(json.dumps(source.facts))
+        for path in draft.iterdir():
+            sync(path)
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+    except (MemoryError, OSError, RuntimeError):  # the last is how OpenVINO reports a failed write
+        return
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _traced(source: _Source) -> Any:
+    """The network as an OpenVINO model that gives the same vectors."""
     import openvino
     import torch
 
     from extract.runtimes.with_torch import run_network
 
-    draft, (example, *others) = folder.with_suffix(".tmp"), source.batches
+    example, *others = source.batches
     try:
-        draft.mkdir(exist_ok=True)
-        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            traced = tuple(map(torch.from_numpy, example))
-            model = openvino.convert_model(source.network.eval(), example_input=traced, input=source.shapes)
-        run = _Compiled(model, 1, source.usual_rows, "f32")
-        if all(cosines(run(batch), run_network(source.network, "cpu", batch)).min() >= _SAME for batch in others):
-            openvino.save_model(model, draft / "model.xml", compress_to_fp16=False)
-            (draft / "facts.json").write_text(json.dumps(source.facts))
-            for path in draft.iterdir():
-                sync(path)
-            shutil.rmtree(folder, ignore_errors=True)
-            draft.rename(folder)
-    except Exception:  # tracing fails in many ways on an unusual model, which torch then runs instead
-        return
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        with plain_memory_errors():
+            with torch.no_grad(), warnings.catch_warnings(action="ignore"), _quiet_transformers:
+                tensors = tuple(map(torch.from_numpy, example))
+                model = openvino.convert_model(source.network.eval(), example_input=tensors, input=source.shapes)
+            run = _Compiled(model, 1, source.usual_rows, "f32")
+            closeness = [cosines(run(batch), run_network(source.network, "cpu", batch)) for batch in others]
+    except (MemoryError, OSError):
+        raise
+    except Exception as error:  # tracing fails in many ways on an unusual model
+        raise NotConverted(first_line(error)) from error
+    if not (np.concatenate(closeness) >= _SAME).all():
+        raise NotConverted("its vectors differ from torch's")
+    return model

@@ -20,14 +20,16 @@ _compiled_turn = threading.Lock()
 def half_precision(device: Device) -> torch.dtype | None:
     if not device.half:
         return None
-    return torch.float16 if device.kind == "cuda" else torch.bfloat16 if cpu_has_bfloat16() else None
+    if device.kind == "cuda":
+        return torch.float16
+    return torch.bfloat16 if cpu_has_bfloat16() else None
 
 
 def cpu_has_bfloat16() -> bool:
     """In hardware. oneDNN also claims support on older AVX-512 chips, where it emulates it, slowly."""
     features = torch.cpu.get_capabilities()
     native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-    return bool(native and torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return bool(native and torch.backends.mkldnn.is_available())
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,11 @@ class TorchRuntime:
 
     def modes(self) -> list[tuple[Mode, Callable[[], Run]]]:
         half = half_precision(self.device)
-        dtypes = [*([half] if half else []), *([torch.float32] if self.device.kind == "cuda" else [])]
+        if half == torch.bfloat16 and not self.network.bears_bfloat16:
+            half = None
+        dtypes = [half] if half else []
+        if self.device.kind == "cuda":
+            dtypes.append(torch.float32)
         modes: list[tuple[Mode, Callable[[], Run]]] = [
             (Mode(_name(dtype), "torch", self.device.kind), partial(self._prepare, dtype)) for dtype in dtypes
         ]
@@ -55,11 +61,10 @@ class TorchRuntime:
         network = copy.deepcopy(self.network)
         network.model.to(dtype)
         network.to(self.device.kind)
-        return partial(
-            run_network,
-            _padded(torch.compile(network, dynamic=False), network, rows) if rows else network,
-            self.device.kind,
-        )
+        if not rows:
+            return partial(run_network, network, self.device.kind)
+        compiled = torch.compile(network, dynamic=False)
+        return partial(run_network, _padded(compiled, network, rows), self.device.kind)
 
 
 def _name(dtype: torch.dtype) -> str:
@@ -76,9 +81,9 @@ def _padded(compiled: Callable[..., torch.Tensor], eager: Network, rows: int) ->
             return eager(pixels)
         try:
             with _compiled_turn:
-                return compiled(torch.cat([pixels, pixels[:1].expand(rows - len(pixels), *pixels.shape[1:])]))[
-                    : len(pixels)
-                ]
+                filler = pixels[:1].expand(rows - len(pixels), *pixels.shape[1:])
+                vectors = compiled(torch.cat([pixels, filler]))  # (rows, dim)
+                return vectors[: len(pixels)]
         except torch.OutOfMemoryError:
             usable = False
             raise
@@ -88,6 +93,7 @@ def _padded(compiled: Callable[..., torch.Tensor], eager: Network, rows: int) ->
 
 @torch.inference_mode()
 def run_network(network: Callable[..., torch.Tensor], device: str, inputs: Sequence[Any]) -> np.ndarray:
+    """From arrays of shape (rows, ...) to float16 vectors of shape (rows, dim)."""
     if torch.get_num_threads() > 1 and threading.current_thread() is not threading.main_thread():
         torch.set_num_threads(1)  # each lane has a core, and never waits for another
     try:

@@ -3,6 +3,7 @@
 import io
 import signal
 import sys
+import warnings
 from collections.abc import Callable
 
 from shared.cli.output import printable
@@ -16,7 +17,9 @@ def run_command(work: Callable[[], object]) -> int:
     # A container is stopped with SIGTERM; it should save its work as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        work()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"PIL\.")  # odd EXIF data is not the user's concern
+            work()
     except (InputError, OSError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

@@ -8,13 +8,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
-from shared.errors import InputError, count, first_line
+from shared.errors import InputError, Option, count, first_line
 
 _CONNECT_SECONDS = 10
+_UNTESTED_RAY = "2.62"  # the cap in pyproject.toml
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,23 @@ def joined(address: str | bool) -> Iterator[Cluster]:
 def without_usage_process() -> Iterator[None]:
     """While a head node starts. Even with reports and the dashboard off, the process that serves them would ask
     three clouds' metadata addresses where it runs, and no setting stops it."""
-    from unittest.mock import patch
+    import ray
 
-    with patch("ray._private.node.Node.start_api_server"):
+    try:
+        node = import_module("ray._private.node").Node
+        start_api_server = node.start_api_server
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"Ray {ray.__version__} cannot be started here without its process that contacts cloud providers.",
+            f'Run pip install "ray<{_UNTESTED_RAY}", or start a cluster yourself and give its address with ',
+            Option("ray", "ADDRESS"),
+            ".",
+        ) from error
+    node.start_api_server = lambda *arguments, **options: None
+    try:
         yield
+    finally:
+        node.start_api_server = start_api_server
 
 
 def _connect(ray: Any, address: str) -> None:

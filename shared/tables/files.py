@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 
 from shared.errors import InputError, first_line
+from shared.overrides import Override
 from shared.tables.cells import cell_text
 
 MAX_BYTES = 2 << 30
@@ -26,6 +27,7 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")  # io.StringIO would copy the text at four bytes a character
 _JSON = {".jsonl", ".ndjson", ".json"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", *_WORKBOOKS}
+_our_cell_limit = Override(csv.field_size_limit, MAX_CELL_CHARACTERS)
 
 Row = tuple[int, list[str]]
 """A row's line number and its cells."""
@@ -122,27 +124,30 @@ def _text(path: Path) -> str:
 
 
 def _separator(text: str) -> str:
+    sample = text[:60_000]
+    present = [separator for separator in _SEPARATORS if separator in sample]
+    if len(present) < 2:
+        return present[0] if present else ","
     from clevercsv.consistency import ConsistencyDetector
     from clevercsv.dialect import SimpleDialect
 
-    sample = text[:60_000]
-    dialects = [SimpleDialect(separator, '"', "") for separator in _SEPARATORS if separator in sample]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
-    best = max(dialects, key=lambda dialect: scores[dialect].Q or 0, default=None)
-    return best.delimiter if best and best.delimiter else ","
+    # CleverCSV's `Sniffer` picks the same, but scores up to six times the dialects, and stalls on a very long URL.
+    dialects = {separator: SimpleDialect(separator, '"', "") for separator in present}
+    scores = ConsistencyDetector().compute_consistency_scores(sample, list(dialects.values()))
+    return max(present, key=lambda separator: scores[dialects[separator]].Q or 0)
 
 
 def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
-    csv.field_size_limit(MAX_CELL_CHARACTERS)
     # Strict, because a lenient reader lets one unclosed quote swallow the rows that follow it.
     reader = csv.reader(
         (line[0] for line in _LINE.finditer(text)), delimiter=separator, skipinitialspace=True, strict=True
     )
     line = 1
     try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
+        with _our_cell_limit:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"{path}, line {line}: a quotation mark is not closed, or a cell is over "

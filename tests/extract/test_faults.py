@@ -31,7 +31,7 @@ def survive(fault, checkpoint):
 
     torch.set_num_threads(1)  # so that forking is safe
     parts.FLUSH_SECONDS, Device.photos_per_batch = 0, lambda device, photos: 1
-    engine.load_towers = cache(engine.load_towers)
+    engine.load_photo_tower = cache(engine.load_photo_tower)
 
     def run():
         return extract("images", encoders=[checkpoint], device="cpu", runtime="torch")

@@ -8,9 +8,8 @@ import pytest
 
 from extract.cluster.worker import Assignment, Worker
 from extract.command import main
-from extract.encoders import from_timm
+from extract.encoders import from_timm, loading
 from extract.encoders.choice import Choice
-from extract.inference import engine
 from extract.inference.engine import Hardware
 from extract.job import extract
 from extract.runtimes import device, with_openvino
@@ -94,7 +93,7 @@ _OPENVINO = RuntimeError(
     [
         (with_openvino._Compiled, "_compile", _OPENVINO),
         (Runner, "_in_portions", RuntimeError("DefaultCPUAllocator: can't allocate memory")),
-        (engine, "import_module", ImportError("libtorch_cpu.so: failed to map segment from shared object")),
+        (loading, "import_module", ImportError("libtorch_cpu.so: failed to map segment from shared object")),
         (from_timm, "load", MemoryError()),
     ],
 )

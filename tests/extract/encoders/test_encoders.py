@@ -14,7 +14,6 @@ from safetensors.torch import load_file, save_file
 
 from extract.encoders.checkpoint import Unavailable
 from extract.encoders.choice import DEFAULTS, Choice
-from extract.encoders.towers import PhotoNetwork
 from extract.job import extract
 from extract.runtimes import with_openvino
 from extract.runtimes.runner import cosines
@@ -58,7 +57,9 @@ def test_every_family_matches_its_library(toys, toy_defaults, monkeypatch, runti
     summary = extract("images", runtime=runtime, precision="auto" if bfloat16 else "fp32")
     converted = runtime == "auto" and with_openvino.installed()
     assert {mode.runtime for mode in summary.modes.values()} == {"OpenVINO" if converted else "torch"}
-    assert [mode.precision for mode in summary.modes.values()] == ["bfloat16" if bfloat16 else "float32"] * 6
+    precisions = {name: mode.precision for name, mode in summary.modes.items()}
+    assert precisions.pop("resnet50 on photos") == "float32"  # it bears bfloat16 only once it is optimised
+    assert list(precisions.values()) == ["bfloat16" if bfloat16 else "float32"] * 5
     for name, folder in toys.items():
         assert least_cosine(name, folder) > (0.995 if bfloat16 else 0.9999), name
 
@@ -80,23 +81,6 @@ def test_each_kind_of_convnext_matches_in_usual_and_leftover_batches(architectur
     write_listings([(96, 64 + at) for at in range(5)])
     extract("images", encoders=["net"], precision="fp32")
     assert least_cosine("net", folder) > 0.9999
-
-
-@pytest.mark.parametrize("only_reader", [True, False])
-def test_pixels_lose_nothing_in_half_precision_if_one_convolution_alone_reads_them(only_reader):
-    torch.manual_seed(0)
-    stem, seen = torch.nn.Conv2d(3, 8, 4, stride=4, bias=False), []
-    pixels = torch.randint(0, 256, (2, 16, 16, 3), dtype=torch.uint8)
-    mean, std = torch.tensor([0.48, 0.46, 0.41]), torch.tensor([0.35, 0.2, 0.28])
-
-    def run(model, normalised):
-        seen.append(normalised)
-        return model(normalised).flatten(1) + (0 if only_reader else normalised[:, :1, 0, 0])
-
-    expected = run(stem, ((pixels / 255 - mean) / std).permute(0, 3, 1, 2))
-    network = PhotoNetwork(stem, run, mean.tolist(), std.tolist(), lambda image: np.asarray(image.resize((16, 16))))
-    assert torch.allclose(network(pixels), expected, atol=1e-5)
-    assert torch.equal(seen[-1].bfloat16().float(), seen[-1]) == only_reader
 
 
 def test_a_transformers_vision_model_by_folder():

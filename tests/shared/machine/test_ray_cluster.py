@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared.machine.ray_cluster import Cluster
+from shared.errors import InputError
+from shared.machine.ray_cluster import Cluster, without_usage_process
 
 
 @pytest.mark.parametrize(
@@ -25,3 +26,14 @@ def test_every_worker_finds_room_on_some_node(nodes, most):
     workers, cores = Cluster(nodes).shares(gpu=False, most_cores=most)
     assert 1 <= workers <= sum(size // cores for size, _ in nodes)
     assert cores <= max(1, most)
+
+
+def test_a_ray_whose_usage_process_cannot_be_stopped_is_refused(monkeypatch):
+    node = pytest.importorskip("ray._private.node").Node
+    original = node.start_api_server
+    with without_usage_process():
+        assert node.start_api_server is not original
+    assert node.start_api_server is original
+    monkeypatch.delattr(node, "start_api_server")
+    with pytest.raises(InputError, match="pip install"), without_usage_process():
+        pytest.fail("Ray would have been started")
