@@ -37,7 +37,7 @@ class Embedder:
     def photos(self, paths: Sequence[Path | str]) -> np.ndarray:
         """A float16 row for each file. One that cannot be read raises `InputError`."""
         if not self._photos:
-            raise InputError(f'"{self._name}" does not embed photos. Choose clip, resnet50 or convnext.')
+            raise InputError(f'"{self._name}" does not embed photos.', "Choose clip, resnet50 or convnext.")
 
         def content(path: Path | str) -> bytes:
             try:
@@ -52,7 +52,7 @@ class Embedder:
     def texts(self, texts: Sequence[str]) -> np.ndarray:
         """A float16 row for each text, with money masked as it is for the store."""
         if not self._texts:
-            raise InputError(f'"{self._name}" does not embed text. Choose clip, minilm or deberta.')
+            raise InputError(f'"{self._name}" does not embed text.', "Choose clip, minilm or deberta.")
         keys = [prepared_text(text) for text in texts]
         return self._rows(keys, self._texts.run((key, key) for key in dict.fromkeys(keys)))
 

@@ -50,7 +50,7 @@ class RayEngine(Engine):
         gpu = asked.device != "cpu" and cluster.gpus > 0
         if asked.require_gpu and not gpu:
             cause = "--device cpu was given" if cluster.gpus else "the Ray cluster has no GPU"
-            raise InputError(f"--require-gpu cannot be met: {cause}. Leave it out to run on the CPU.")
+            raise InputError(f"--require-gpu cannot be met: {cause}.", "Leave it out to run on the CPU.")
         cores = cluster.shares(gpu=gpu, most_cores=_CORES_A_WORKER)[1]
         return Device("cuda" if gpu else "cpu", asked.precision == "auto", "Ray", threads=cores)
 

@@ -57,7 +57,8 @@ class Worker:
                 try:
                     self._loaded = (assignment, *_load(assignment))
                 except InputError as error:
-                    raise InputError(f"On the Ray node {socket.gethostname()}: {error}") from error
+                    problem = f"On the Ray node {socket.gethostname()}: {error.problem}"
+                    raise InputError(problem, *error.args[1:], column=error.column) from error
             return self._loaded[1:]
 
     def _release(self) -> None:
@@ -76,7 +77,7 @@ def _load(assignment: Assignment) -> tuple[Engine, Any]:
             or assignment.kind not in checkpoint.kinds
             or checkpoint.fingerprint(assignment.kind) != fingerprint
         ):
-            raise InputError(f'"{name}" has other weights there than here. Give every node the same {source}.')
+            raise InputError(f'"{name}" has other weights there than here.', f"Give every node the same {source}.")
     if assignment.kind == "photos":
         return engine, engine.photo_pipeline(assignment.encoders, assignment.expected)
     return engine, engine.text_pipeline(*assignment.encoders)

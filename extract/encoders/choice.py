@@ -7,7 +7,7 @@ from pathlib import Path
 
 from extract.encoders import hub
 from extract.encoders.checkpoint import Checkpoint, Unavailable
-from shared.errors import InputError, closest
+from shared.errors import InputError, Option, closest
 from shared.store.reader import FIELDS, KINDS, Kind, Store
 
 DEFAULTS: dict[str, tuple[str, tuple[Kind, ...]]] = {
@@ -60,9 +60,19 @@ def choose_encoders(asked: Path | str | Sequence[str] | None, store: Store) -> l
         if not equals:
             name, source = _name_and_source(text, {name: source for name, (source, _) in known.items()})
         if not re.fullmatch(r"\w[\w.-]*", name) or name in {field for kind in KINDS for field in FIELDS[kind]}:
-            raise InputError(f'"{name}" cannot name an encoder. Give it another name, as in --encoders mine={source}.')
+            raise InputError(
+                f'"{name}" cannot name an encoder.',
+                "Give it another name, as in ",
+                Option("encoders", f"mine={source}"),
+                ".",
+            )
         if choices.setdefault(name, Choice(name, source, True)).source != source:
-            raise InputError(f'Two encoders would be called "{name}". Name one, as in --encoders other={source}.')
+            raise InputError(
+                f'Two encoders would be called "{name}".',
+                "Name one, as in ",
+                Option("encoders", f"other={source}"),
+                ".",
+            )
     return list(choices.values())
 
 
@@ -73,7 +83,7 @@ def _name_and_source(text: str, known: dict[str, str]) -> tuple[str, str]:
     folder = Path(text).expanduser()
     if "/" not in text and not folder.is_dir():
         raise InputError(
-            f'There is no encoder "{text}".{closest(text, known)} Choose from {", ".join(known)}, '
-            "or give a folder or a whole hub id, such as timm/resnet18.a1_in1k."
+            f'There is no encoder "{text}".{closest(text, known)}',
+            f"Choose from {', '.join(known)}, or give a folder or a whole hub id, such as timm/resnet18.a1_in1k.",
         )
     return re.sub(r"[^\w.-]+", "_", folder.resolve().name), text.removeprefix("hf-hub:")

@@ -12,7 +12,7 @@ from extract.find.photos import PhotoFile, apparent_ids, match_by_cells, match_b
 from extract.find.tables import find_tables
 from extract.process.stopwatch import timed
 from shared.cli.output import Say
-from shared.errors import InputError, count, quoted
+from shared.errors import InputError, Option, count, quoted
 from shared.store.reader import (
     UPLOADED,
     Sources,
@@ -68,7 +68,9 @@ def take_inventory(
     for folder, relative in zip(folders, inventory.sources.folders, strict=True):
         files = scan(folder)
         if prune and not files:
-            raise InputError(f"{folder} has no photos, so --prune would remove all that came from it. Check the path.")
+            raise InputError(
+                f"{folder} has no photos, so --prune would remove all that came from it.", "Check the path."
+            )
         say(f"{folder}: {count(len(files), 'photo')}")
         inventory.photos += [Photo(folder, file, folder_prefix(relative) + file.name) for file in files]
     inventory.photos = list({photo.path: photo for photo in inventory.photos}.values())
@@ -85,10 +87,17 @@ def take_inventory(
         given = [path in tables for path in paths]
         vouched = listings.photo_keys(columns)[np.array(given)[listings.table_of_row]]
     elif roles:
-        raise InputError("--id and --role need a listings table, and none was found. Name it with --listings.")
+        raise InputError(
+            "--id and --role need a listings table, and none was found.", "Name it with ", Option("listings"), "."
+        )
     elif not inventory.photos:
         where = f"{folders[0]} has no photos" if folders else f"There is no {_DEFAULT_FOLDER}/ here"
-        raise InputError(f"{where}, and no listings table was found. Name a photo folder, or a table with --listings.")
+        raise InputError(
+            f"{where}, and no listings table was found.",
+            "Name a photo folder, or a table with ",
+            Option("listings"),
+            ".",
+        )
     else:
         _join(inventory, [], store)
     for relative in inventory.sources.folders:
@@ -138,7 +147,7 @@ def _folders(images: Path | None, store: Store) -> list[Path]:
         return [folder for folder in remembered or [_DEFAULT_FOLDER] if folder.is_dir()]
     if not images.is_dir():
         cause = "is a file; a table goes after --listings" if images.exists() else "does not exist"
-        raise InputError(f"{images} {cause}. Name the folder that holds the photos.")
+        raise InputError(f"{images} {cause}.", "Name the folder that holds the photos.")
     return [images]
 
 
@@ -186,7 +195,9 @@ def _id_from_photo_names(listings: Listings, photos: list[Photo], say: Say) -> d
         if cells[name].nunique() > 0.9 * len(cells) and len(match_by_name(names, cells[name].tolist())) > len(names) / 2
     ]
     if len(candidates) > 1:
-        raise InputError(f"In {listings.source}, the id could be any of {quoted(candidates)}. Choose with --id.")
+        raise InputError(
+            f"In {listings.source}, the id could be any of {quoted(candidates)}.", "Choose with ", Option("id"), "."
+        )
     if not candidates:
         say(f"No column of {listings.source} matches the photos' names, so none can be joined. Choose one with --id.")
     return {name: Column("id") for name in candidates}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from shared.errors import InputError, some
+from shared.errors import InputError, Option, some
 from shared.store.reader import Cells, Store, among, beside_store, folder_prefix
 from shared.tables.listings import Listings
 from shared.tables.reused_ids import home_columns, reused_ids
@@ -17,9 +17,10 @@ _VIEW = re.compile(
     r"exterior|interior|inside|outside|indoor|outdoor|front|back(?!up)|rear|street|aerial|drone|satellite|plan|garden"
     r"|kitchen|bath|bed|living"
 )
-_WAY_OUT = (
-    "Give the new homes and their photos ids of their own, or a store of their own with --store, "
-    "which `python -m train.predict` takes too."
+_REMEDY = (
+    "Give the new homes and their photos ids of their own, or a store of their own with ",
+    Option("store"),
+    ", which `python -m train.predict` takes too.",
 )
 
 
@@ -34,7 +35,9 @@ def check_tables(listings: Listings, columns: Mapping[str, Column], with_photos:
         later = listings.tables[table_of_row[first]].path
         raise InputError(
             f"{later} has ids ({some(ids[mixed].unique())}) that {earlier} has for other homes, "
-            f"so each would get the other's photos. {_WAY_OUT}"
+            "so each would get the other's photos.",
+            *_REMEDY,
+            column=sole(columns, "id"),
         )
 
 
@@ -70,8 +73,12 @@ def check_against_store(listings: Listings, columns: Mapping[str, Column], kept:
         if len(stale := kept[among(kept.listing_id, reused)]):
             raise InputError(
                 f"In {listings.source}, ids such as {some(stale.listing_id.unique())} are now of other homes than "
-                f"when {store.path} got their photos, such as {stale.path.iloc[0]}. {_WAY_OUT} "
-                "If the old homes' photos have left their folder, --prune removes them."
+                f"when {store.path} got their photos, such as {stale.path.iloc[0]}.",
+                *_REMEDY,
+                " If the old homes' photos have left their folder, ",
+                Option("prune"),
+                " removes them.",
+                column=id_,
             )
 
 
@@ -92,6 +99,9 @@ def check_new_folder(folder: str, photos: pd.DataFrame, vouched: pd.Series, stor
         if len(differ) > len(pairs) / 2:  # else it is a copy of that folder, with some photos retouched
             raise InputError(
                 f"{beside_store(folder, store.path)} has other photos than {beside_store(earlier, store.path)} under "
-                f"the same names, for the ids {some(differ.unique())}. {_WAY_OUT} If these are the same homes, "
-                "name their table with --listings, or give the photos other names."
+                f"the same names, for the ids {some(differ.unique())}.",
+                *_REMEDY,
+                " If these are the same homes, name their table with ",
+                Option("listings"),
+                ", or give the photos other names.",
             )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shared.cli.output import Say
-from shared.errors import InputError, some
+from shared.errors import InputError, Option, some
 from shared.store.reader import Sources, beside_store, relative_to_store
 from shared.tables.files import TABLE_SUFFIXES, first_rows, format_suffix, is_test_table, table_name
 from shared.tables.own_outputs import own_output
@@ -41,7 +41,9 @@ def _table_of(folder: Path) -> list[Path]:
         if [table_name(path) for path in split] == ["train", "test"]:
             return split
         if len(candidates) > 1:
-            raise InputError(f"The listings table could be any of {some(candidates, 10)}. Choose with --listings.")
+            raise InputError(
+                f"The listings table could be any of {some(candidates, 10)}.", "Choose with ", Option("listings"), "."
+            )
         if candidates:
             return candidates
     return []

@@ -95,7 +95,9 @@ class Engine:
 
     def _gpu_failed(self, problem: str) -> None:
         if self._hardware.require_gpu:
-            raise InputError(f"--require-gpu cannot be met, as the GPU failed: {problem}. Leave it out to use the CPU.")
+            raise InputError(
+                f"--require-gpu cannot be met, as the GPU failed: {problem}.", "Leave it out to use the CPU."
+            )
         if not self._gpu_problem:
             self._gpu_problem = problem
             self._say(f"The GPU failed: {problem}. What fails there runs on the CPU; --device cpu does that faster.")
@@ -226,8 +228,12 @@ class Engine:
     def _do_without(self, name: str, error: Unavailable) -> None:
         if self.choices[name].named:
             raise InputError(
-                f'The encoder "{name}" is not available: {error}. Leave it out of --encoders, '
-                f"or give a folder with its weights as --encoders {name}=FOLDER."
+                f'The encoder "{name}" is not available: {error}.',
+                "Leave it out of ",
+                Option("encoders"),
+                ", or give a folder with its weights as ",
+                Option("encoders", f"{name}=FOLDER"),
+                ".",
             ) from error
         self.unavailable[name] = str(error)
         self._say(f"Going on without {name}: {error}. A later run fills it in.")

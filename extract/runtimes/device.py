@@ -50,7 +50,7 @@ def choose_device(asked: str, precision: str = "auto", *, require_gpu: bool = Fa
     name, problem = ("", "") if asked == "cpu" else _usable_gpu()
     if require_gpu and not name:
         cause = problem or "--device cpu was given"
-        raise InputError(f"--require-gpu cannot be met: {cause}. Leave it out to run on the CPU.")
+        raise InputError(f"--require-gpu cannot be met: {cause}.", "Leave it out to run on the CPU.")
     return Device("cuda" if name else "cpu", precision == "auto", name or count(thread_budget(), "thread"), problem)
 
 

@@ -18,7 +18,7 @@ from extract.serve.publish_timer import PublishTimer
 from extract.serve.warm_encoders import WarmEncoders
 from extract.writing.publish import check_writable
 from shared.cli.output import Say, silent
-from shared.errors import InputError
+from shared.errors import InputError, Option
 from shared.store.reader import DEFAULT_STORE
 
 _IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that it is never closed under them
@@ -68,11 +68,20 @@ def _listener(host: str, port: int, token: str) -> socket.socket:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 first
         if not token and not is_loopback(str(address[0])):
             raise InputError(
-                f"Other machines could reach {host}, so the service needs a token. Set {TOKEN_VARIABLE} to a long "
-                "random text, such as `openssl rand -hex 24` prints, or leave out --host."
+                f"Other machines could reach {host}, so the service needs a token.",
+                f"Set {TOKEN_VARIABLE} to a long random text, such as `openssl rand -hex 24` prints, or leave out ",
+                Option("host"),
+                ".",
             )
         listener = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
-        raise InputError(f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port.") from error
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error}.",
+            "Choose another ",
+            Option("host"),
+            " or ",
+            Option("port"),
+            ".",
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms behind its headers
     return listener

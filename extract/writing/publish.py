@@ -21,7 +21,7 @@ from extract.writing.parts import Parts, part_key
 from extract.writing.run_changes import Update
 from extract.writing.upload_changes import UploadChanges
 from shared.atomic import replacing
-from shared.errors import InputError
+from shared.errors import InputError, Option
 from shared.store.reader import (
     CHUNK_ROWS,
     FORMAT_VERSION,
@@ -68,7 +68,7 @@ class Published:
 def check_writable(path: Path) -> None:
     nearest = next(folder for folder in path.resolve().parents if folder.exists())
     if path.is_dir() or not os.access(nearest, os.W_OK) or not nearest.is_dir():
-        raise InputError(f"{path} is not a file that can be written. Name another with --store.")
+        raise InputError(f"{path} is not a file that can be written.", "Name another with ", Option("store"), ".")
 
 
 def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerprint, *, prune: bool) -> bool:
@@ -76,9 +76,14 @@ def check_fingerprint(store: Store, kind: Kind, name: str, fingerprint: Fingerpr
     block = store.blocks[kind].get(name)
     if block and block.fingerprint != fingerprint and not prune:
         raise InputError(
-            f'{store.path} holds "{name}" vectors made with other weights or preprocessing, and the two cannot mix. '
-            "Use a new --store, or give the encoder another name with --encoders NAME=SOURCE, or run extract with "
-            "--prune to replace the old vectors."
+            f'{store.path} holds "{name}" vectors made with other weights or preprocessing, and the two cannot mix.',
+            "Use a new ",
+            Option("store"),
+            ", or give the encoder another name with ",
+            Option("encoders", "NAME=SOURCE"),
+            ", or run extract with ",
+            Option("prune"),
+            " to replace the old vectors.",
         )
     return block is not None and block.fingerprint == fingerprint
 

@@ -48,7 +48,7 @@ class Cluster:
 
 def check_ray_installed() -> None:
     if not find_spec("ray"):
-        raise InputError('--ray needs the extra "ray". Run pip install ray, here and on every node.')
+        raise InputError('--ray needs the extra "ray".', "Run pip install ray, here and on every node.")
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def joined(address: str | bool) -> Iterator[Cluster]:
         resources = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         nodes = [(int(each["CPU"]), int(each.get("GPU", 0))) for each in resources if each.get("CPU", 0) >= 1]
         if not nodes:
-            raise InputError(f"The Ray cluster at {address} has no node with a CPU to give. Add one, and run again.")
+            raise InputError(f"The Ray cluster at {address} has no node with a CPU to give.", "Add one, and run again.")
         yield Cluster(nodes, borrowed=not ours)
     finally:
         if ours:
@@ -109,8 +109,12 @@ def _connect(ray: Any, address: str) -> None:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise InputError(
-            f'Ray cannot be reached at "{address}": {first_line(error)}. Give the address that `ray start --head` '
-            "printed, or --ray alone for this machine."
+            f'Ray cannot be reached at "{address}": {first_line(error)}.',
+            "Give the address that `ray start ",
+            Option("head"),
+            "` printed, or ",
+            Option("ray"),
+            " alone for this machine.",
         ) from error
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, on_sigterm)
@@ -120,7 +124,7 @@ def failure(error: Exception) -> Exception:
     """What to raise for an error from Ray: bad input as it was raised on the worker, or else one line of the cause."""
     cause = getattr(error, "cause", None) or error
     if isinstance(cause, InputError):
-        return InputError(*cause.args)
+        return InputError(*cause.args, column=cause.column)
     lines = [line.strip() for line in str(cause).splitlines() if line.strip()] or [type(cause).__name__]
     told = next((line for line in reversed(lines) if "Error: " in line), lines[0])
     return OSError(

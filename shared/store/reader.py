@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from shared.errors import InputError, first_line, some
+from shared.errors import InputError, Option, first_line, some
 from shared.tables.roles import Column
 
 FORMAT_VERSION = 2
@@ -182,8 +182,8 @@ def _damage_named(path: Path) -> Iterator[None]:
         yield
     except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError, IndexError) as error:
         raise InputError(
-            f"{path} is damaged or is not a Homeworth store ({first_line(error)}). "
-            "Restore it from a copy, or move it aside and run extract again."
+            f"{path} is damaged or is not a Homeworth store ({first_line(error)}).",
+            "Restore it from a copy, or move it aside and run extract again.",
         ) from error
 
 
@@ -200,7 +200,7 @@ def _opened(path: Path) -> Iterator[h5py.File | None]:
             version = int(file.attrs["format_version"])
         if version > FORMAT_VERSION:
             raise InputError(
-                f"{path} has store format {version}; this Homeworth reads up to {FORMAT_VERSION}. Upgrade it."
+                f"{path} has store format {version}; this Homeworth reads up to {FORMAT_VERSION}.", "Upgrade it."
             )
         yield file
 
@@ -209,7 +209,12 @@ def _opened(path: Path) -> Iterator[h5py.File | None]:
 def open_store(path: Path, *, may_be_new: bool = False) -> Iterator[Store]:
     with _opened(path) as file:
         if not file and not may_be_new:
-            raise InputError(f"{path} does not exist. Make it with `python -m extract`, or name another with --store.")
+            raise InputError(
+                f"{path} does not exist.",
+                "Make it with `python -m extract`, or name another with ",
+                Option("store"),
+                ".",
+            )
         with _damage_named(path):
             store = Store(path, file)
         yield store
@@ -232,7 +237,7 @@ def read_vectors(path: Path | str, encoder: str, kind: Kind = "photos") -> pd.Da
     """One encoder's vectors, indexed by listing id and by path or text column. `.to_numpy()` gives the array."""
     with open_store(Path(path)) as store:
         if encoder not in (present := store.blocks.get(kind, {})):
-            raise InputError(f'{path} has no {kind} from "{encoder}". It has: {some(present, 20) or "none"}.')
+            raise InputError(f'{path} has no {kind} from "{encoder}".', f"It has: {some(present, 20) or 'none'}.")
         rows = store.rows[kind]
         index = pd.MultiIndex.from_frame(rows[FIELDS[kind][:2]])
         return pd.DataFrame(store.vectors(kind, encoder, np.arange(len(rows))), index=index, copy=False)

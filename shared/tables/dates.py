@@ -112,7 +112,7 @@ def asked_day(text: str) -> float:
     """The day that a user typed."""
     day, swapped = _readings(str(date.today()) if text == "today" else text.strip(), numbers_too=False)
     if day != swapped:  # which is so for NaT too
-        raise InputError(f'The date "{text}" is not clear. Write it as 2025-01-31.')
+        raise InputError(f'The date "{text}" is not clear.', "Write it as 2025-01-31.")
     return float(day.astype(float))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import pandas as pd
 
-from shared.errors import InputError, first_line
+from shared.errors import InputError, Option, first_line
 from shared.overrides import Override
 from shared.tables.cells import cell_text
 
@@ -85,23 +85,23 @@ def first_rows(path: Path) -> list[list[str]]:
 
 def check_width(path: Path, width: int) -> None:
     if width > MAX_COLUMNS:
-        raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, which is the limit. Drop some.")
+        raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, which is the limit.", "Drop some.")
 
 
 def _check_file(path: Path) -> None:
     if not path.is_file():
         cause = "is a folder, not a table" if path.is_dir() else "does not exist"
-        raise InputError(f"{path} {cause}. Name the listings table with --listings.")
+        raise InputError(f"{path} {cause}.", "Name the listings table with ", Option("listings"), ".")
     _check_size(path, path.stat().st_size)
 
 
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(f"{path} holds over {MAX_BYTES >> 30} GiB, which is the limit. Split it into files.")
+        raise InputError(f"{path} holds over {MAX_BYTES >> 30} GiB, which is the limit.", "Split it into files.")
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:
-    return InputError(f"{path} could not be read: {first_line(error)}. Export it again.")
+    return InputError(f"{path} could not be read: {first_line(error)}.", "Export it again.")
 
 
 def _text(path: Path) -> str:
@@ -120,7 +120,9 @@ def _text(path: Path) -> str:
         encoding = chardet.detect(raw, max_bytes=len(raw) or 1, include_encodings=_ENCODINGS)["encoding"]
         return raw.decode(encoding or "utf-8").replace("\0", "")
     except UnicodeError as error:
-        raise InputError(f"{path} is not text in a usual encoding. Save it as UTF-8 CSV, Excel or Parquet.") from error
+        raise InputError(
+            f"{path} is not text in a usual encoding.", "Save it as UTF-8 CSV, Excel or Parquet."
+        ) from error
 
 
 def _separator(text: str) -> str:
@@ -150,8 +152,9 @@ def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
                 line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
-            f"{path}, line {line}: a quotation mark is not closed, or a cell is over "
-            f"{MAX_CELL_CHARACTERS:,} characters ({error}). Mend that line, or export the file again."
+            f"{path}, line {line}: a quotation mark is not closed, "
+            f"or a cell is over {MAX_CELL_CHARACTERS:,} characters ({error}).",
+            "Mend that line, or export the file again.",
         ) from error
 
 
@@ -192,11 +195,13 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
         try:
             parsed = json.loads(source) if source.strip() else []
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}, line {line}: {first_line(error)}. Each line must be one JSON object.") from error
+            raise InputError(
+                f"{path}, line {line}: {first_line(error)}.", "Each line must be one JSON object."
+            ) from error
         records += enumerate(parsed, line) if isinstance(parsed, list) else [(line, parsed)]
     objects = [(line, _flattened(record)) for line, record in records if isinstance(record, dict)]
     if len(objects) < len(records):
-        raise InputError(f"{path} holds values that are not JSON objects. Write one object a listing.")
+        raise InputError(f"{path} holds values that are not JSON objects.", "Write one object a listing.")
     names = list(dict.fromkeys(name for _, record in objects for name in record))
     yield 0, names
     for line, record in objects:

@@ -80,13 +80,16 @@ class Listings:
             return pd.Series(np.arange(1, len(self.cells) + 1), name=ROW_NUMBER).astype("str")
         for table in self.tables:
             if name not in table.cells:
-                raise InputError(f'{table.path} has no column "{name}", which is the id. Add it to that file.')
+                raise InputError(
+                    f'{table.path} has no column "{name}", which is the id.', "Add it to that file.", column=name
+                )
         rounded = self.cells[name].str.fullmatch(r"\d[.,]\d+[eE]\+\d+").to_numpy()
         if rounded.any():
             row = int(rounded.argmax())
             raise InputError(
-                f'{self.places([row])}: the id "{self.cells[name][row]}" was rounded by a spreadsheet. '
-                "Export the file again with that column formatted as text."
+                f'{self.places([row])}: the id "{self.cells[name][row]}" was rounded by a spreadsheet.',
+                "Export the file again with that column formatted as text.",
+                column=name,
             )
         ids = whole_numbers(self.cells[name])
         return ids if ids.str.isascii().all() else ids.map(lambda text: unicodedata.normalize("NFC", text))

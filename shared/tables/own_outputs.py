@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from shared.errors import InputError
+from shared.errors import InputError, Option
 from shared.tables.layout import Table, name_key
 
 _COLUMNS = {
@@ -23,7 +23,9 @@ def own_output(header: Iterable[str]) -> str | None:
 def refuse_own_output(table: Table) -> None:
     if what := own_output(table.cells.columns):
         raise InputError(
-            f"{table.path} is Homeworth's own table of {what}, and not a listings table. "
-            "Name the table that it was made from. If the store remembers this one, move it away and run "
-            "`python -m extract --prune`."
+            f"{table.path} is Homeworth's own table of {what}, and not a listings table.",
+            "Name the table that it was made from. If the store remembers this one, move it away "
+            "and run `python -m extract ",
+            Option("prune"),
+            "`.",
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shared.errors import InputError, closest, quoted
+from shared.errors import InputError, Option, closest, quoted
 from shared.tables.cells import is_missing
 from shared.tables.dates import DateColumn, DateOrder
 from shared.tables.layout import name_key, name_words
@@ -83,11 +83,16 @@ class Column:
 
 
 def find_column(name: str, columns: Iterable[str], source: Path | str, option: str) -> str:
-    columns = list(columns)
+    """The column that `name` means, in any case or spacing. `option` says in words where the user gave the name."""
+    return _find_column(name, list(columns), source, option)
+
+
+def _find_column(name: str, columns: list[str], source: Path | str, option: str | Option) -> str:
     for column in columns:
         if name_key(column) == name_key(name):
             return column
-    raise InputError(f'{source} has no column "{name}".{closest(name, columns)} Choose one with {option}.')
+    problem = f'{source} has no column "{name}".{closest(name, columns)}'
+    raise InputError(problem, "Choose one with ", option, ".", column=name)
 
 
 def given_roles(roles: Mapping[str, str], columns: Iterable[str], source: Path | str) -> dict[str, Column]:
@@ -95,8 +100,11 @@ def given_roles(roles: Mapping[str, str], columns: Iterable[str], source: Path |
     given: dict[str, Column] = {}
     for name, role in roles.items():
         if role not in ROLES:
-            raise InputError(f'"{role}" is not a role.{closest(role, ROLES)} The roles are {", ".join(ROLES)}.')
-        column = find_column(name, columns, source, f"--{role}" if role in ("id", "target") else "--role")
+            raise InputError(
+                f'"{role}" is not a role.{closest(role, ROLES)}', f"The roles are {', '.join(ROLES)}.", column=name
+            )
+        option = Option(role if role in ("id", "target") else "role")
+        column = _find_column(name, list(columns), source, option)
         given[column] = Column(role, "as asked" if role == "ignore" else "", given=True)
     for role in ONE_COLUMN_ROLES:
         if len(names := named(given, role)) > 1:
@@ -123,13 +131,17 @@ def infer_roles(
         open_to = [name for name in cells.columns if name not in settled and columns[name].role not in ONE_COLUMN_ROLES]
         candidates = _candidates(role, cells[open_to], columns)
         if len(candidates) > 1 and role in ("id", "target", "date"):
-            option = "--role COLUMN=date" if role == "date" else f"--{role}"
-            raise InputError(f"In {source}, the {role} could be any of {quoted(candidates)}. Choose with {option}.")
+            option = Option("role", "COLUMN=date") if role == "date" else Option(role)
+            raise InputError(
+                f"In {source}, the {role} could be any of {quoted(candidates)}.", "Choose with ", option, "."
+            )
         if candidates:
             columns[candidates[0]] = Column(role)
     if training and not named(columns, "target"):
         numbers = quoted(named(columns, "number"), most=30) or "none"
-        raise InputError(f"No column of {source} is named like a price. Choose with --target. Numbers: {numbers}.")
+        raise InputError(
+            f"No column of {source} is named like a price.", "Choose with ", Option("target"), f". Numbers: {numbers}."
+        )
     for name in named(columns, "date"):
         columns[name] = Column("date", given=columns[name].given, dates=True)
     for name in named(columns, "number"):
@@ -211,8 +223,12 @@ def _refuse_unread_dates(cells: pd.DataFrame, columns: Mapping[str, Column]) -> 
         sample = _sample(cells[name])
         if not columns[name].dates and (sample.str.contains(r"\d\d") & (sample.str.len() > 4)).any():
             raise InputError(
-                f'Column "{name}" looks like the sale date, but its cells, such as "{sample.iloc[0][:40]}", are not '
-                f'all dates. Write them as 2024-01-31, or pass --role "{name}=ignore".'
+                f'Column "{name}" looks like the sale date, but its cells, such as "{sample.iloc[0][:40]}", '
+                "are not all dates.",
+                "Write them as 2024-01-31, or pass ",
+                Option("role", f'"{name}=ignore"'),
+                ".",
+                column=name,
             )
 
 
