@@ -70,7 +70,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.images is None and len(tables) > 1 and tables[-1].is_dir():  # --listings a.csv images/
             options.images = tables.pop()
     if options.images is None and isinstance(options.ray, str) and Path(options.ray).is_dir():  # --ray images/
-        options.images, options.ray = Path(options.ray), True
+        options.images = Path(options.ray)
+        options.ray = True
 
     def work() -> None:
         from extract.job import extract

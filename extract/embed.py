@@ -23,7 +23,8 @@ class Embedder:
 
     def __init__(self, encoder: str = "clip", *, device: str = "auto", precision: str = "auto") -> None:
         (choice,) = choose_encoders([encoder], Store(Path(), None))
-        self._engine, self._name = Engine([choice], Hardware(device, precision), silent), choice.name
+        self._engine = Engine([choice], Hardware(device, precision), silent)
+        self._name = choice.name
         self._engine.check_demands()
 
     @cached_property
@@ -35,7 +36,7 @@ class Embedder:
         return self._engine.text_pipeline(self._name)
 
     def photos(self, paths: Sequence[Path | str]) -> np.ndarray:
-        """A float16 row for each file. One that cannot be read raises `InputError`."""
+        """Float16 vectors, of shape (paths, dim). A file that cannot be read raises `InputError`."""
         if not self._photos:
             raise InputError(f'"{self._name}" does not embed photos.', "Choose clip, resnet50 or convnext.")
 
@@ -50,7 +51,7 @@ class Embedder:
         return self._rows(keys, self._photos.run(tasks, len(keys)))
 
     def texts(self, texts: Sequence[str]) -> np.ndarray:
-        """A float16 row for each text, with money masked as it is for the store."""
+        """Float16 vectors, of shape (texts, dim), with money masked as it is for the store."""
         if not self._texts:
             raise InputError(f'"{self._name}" does not embed text.', "Choose clip, minilm or deberta.")
         keys = [prepared_text(text) for text in texts]

@@ -65,9 +65,11 @@ class Summary:
                 f"{name} has not seen the photos of {_counted(ids, 'listing')}. Upload them again"
                 for name, ids in self.uploads_lacking.items()
             ),
-            "removed" if self.pruned else "kept": self.departed
-            and departed + ("" if self.pruned else "; --prune removes them"),
         }
+        if self.departed and self.pruned:
+            facts["removed"] = departed
+        elif self.departed:
+            facts["kept"] = f"{departed}; --prune removes them"
         lines = [
             f"Store {self.store} is up to date.",
             *(f"  {name:<12}{fact}" for name, fact in facts.items() if fact),

@@ -115,9 +115,11 @@ def _as_seen(image: Image.Image, least: int) -> Image.Image:
     elif image.mode not in ("RGB", "CMYK"):
         image = image.convert("RGB")
     # Encoders see the middle of a strip; scaling all of it up first could take gigabytes.
-    width, height = min(image.width, image.height * _MAX_ASPECT), min(image.height, image.width * _MAX_ASPECT)
+    width = min(image.width, image.height * _MAX_ASPECT)
+    height = min(image.height, image.width * _MAX_ASPECT)
     if (width, height) != image.size:
-        left, top = (image.width - width) // 2, (image.height - height) // 2
+        left = (image.width - width) // 2
+        top = (image.height - height) // 2
         image = image.crop((left, top, left + width, top + height))
     if (factor := min(image.size) // least) > 1:
         image = image.reduce(factor)
@@ -144,6 +146,7 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 def _ink_to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform | None:
     """Ink means little without its profile. RGB profiles are ignored, as they were when the encoders were trained."""
     with suppress(OSError, ImageCms.PyCMSError):  # a viewer ignores a profile that does not fit
-        ink, screen = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+        ink = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        screen = ImageCms.createProfile("sRGB")
         return ImageCms.buildTransform(ink, screen, "CMYK", "RGB", flags=ImageCms.Flags.NOCACHE)
     return None

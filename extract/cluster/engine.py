@@ -36,7 +36,8 @@ class RayEngine(Engine):
         """The cluster is joined only if there is work, and is left when `stack` closes."""
         check_ray_installed()
         super().__init__(choices, hardware, say)
-        self._address, self._stack = address, stack
+        self._address = address
+        self._stack = stack
         self._pipelines: list[RayPipeline] = []
 
     @cached_property
@@ -46,12 +47,13 @@ class RayEngine(Engine):
     @cached_property
     def device(self) -> Device:
         """Each worker's."""
-        asked, cluster = self._hardware, self._cluster
+        asked = self._hardware
+        cluster = self._cluster
         gpu = asked.device != "cpu" and cluster.gpus > 0
         if asked.require_gpu and not gpu:
             cause = "--device cpu was given" if cluster.gpus else "the Ray cluster has no GPU"
             raise InputError(f"--require-gpu cannot be met: {cause}.", "Leave it out to run on the CPU.")
-        cores = cluster.shares(gpu=gpu, most_cores=_CORES_A_WORKER)[1]
+        _, cores = cluster.shares(gpu=gpu, most_cores=_CORES_A_WORKER)
         return Device("cuda" if gpu else "cpu", asked.precision == "auto", "Ray", threads=cores)
 
     @cached_property
@@ -65,8 +67,9 @@ class RayEngine(Engine):
         actor = ray.remote(max_restarts=_RESTARTS, **needs)(Worker)
         workers = [actor.remote() for _ in range(number)]
         # Otherwise leaving ends them, and quietly: Ray prints an error for killing one that is still loading.
-        for worker in workers if self._cluster.borrowed else ():
-            self._stack.callback(ray.kill, worker)
+        if self._cluster.borrowed:
+            for worker in workers:
+                self._stack.callback(ray.kill, worker)
         return workers
 
     @property
@@ -88,7 +91,8 @@ class RayEngine(Engine):
         return self._pipeline("texts", [name], 0, self.device.most_texts)
 
     def _pipeline(self, kind: Kind, names: Iterable[str], expected: int, size: int) -> "RayPipeline | None":
-        found = [each for name in names if (each := self.checkpoint(name, download=True)) and kind in each.kinds]
+        checkpoints = [self.checkpoint(name, download=True) for name in names]
+        found = [each for each in checkpoints if each and kind in each.kinds]
         if not found:
             return None
         encoders = {each.name: (each.fingerprint(kind), each.source) for each in found}
@@ -111,7 +115,9 @@ class RayPipeline:
         self.encoders = assignment.encoders
         self.replies: dict[Any, Reply] = {}
         """Each worker's latest, without its vectors."""
-        self._assignment, self._size, self._say = assignment, size, say
+        self._assignment = assignment
+        self._size = size
+        self._say = say
         self._free: deque[Any] = deque()
         self._waiting: deque[_Batch] = deque()
         self._calls: dict[Any, tuple[Any, _Batch | None]] = {}
@@ -145,14 +151,18 @@ class RayPipeline:
     def _send(self) -> bool:
         """Gives whether any batch still waits."""
         while self._free and self._waiting:
-            worker, batch = self._free.popleft(), self._waiting.popleft()
+            worker = self._free.popleft()
+            batch = self._waiting.popleft()
             self._calls[worker.encode.remote(self._assignment, batch.items)] = (worker, batch)
         return bool(self._waiting)
 
     def _settle_one(self) -> Reply | None:
         import ray
 
-        while not (ready := ray.wait(list(self._calls), timeout=_PATIENCE_SECONDS)[0]):
+        while True:
+            ready, _ = ray.wait(list(self._calls), timeout=_PATIENCE_SECONDS)
+            if ready:
+                break
             self._say("Still waiting for Ray's workers. They may be fetching weights; `ray status` shows any shortage.")
         worker, batch = self._calls.pop(ready[0])
         try:
@@ -164,7 +174,10 @@ class RayPipeline:
                 batch.tries += 1
                 self._waiting.append(batch)
                 self._open(worker)
-            if batch.tries == _TRIES_A_BATCH if batch else not (self._calls or self._free):
+                hopeless = batch.tries == _TRIES_A_BATCH
+            else:  # it died while loading, which matters only if no other worker is left
+                hopeless = not self._calls and not self._free
+            if hopeless:
                 raise failure(error) from error
             return None
         self._free.append(worker)

@@ -46,7 +46,8 @@ class Worker:
 
     def encode(self, assignment: Assignment, items: Sequence[Any]) -> Reply:
         engine, pipeline = self._pipeline(assignment)
-        batches, device = pipeline.run_in_lane(items), engine.device
+        batches = pipeline.run_in_lane(items)
+        device = engine.device
         where = f"{engine.where}, as {device.why_not_gpu}" if device.why_not_gpu else engine.where
         return Reply(batches, where, engine.modes, take_times())
 
@@ -63,7 +64,8 @@ class Worker:
 
     def _release(self) -> None:
         if self._loaded:
-            engine, self._loaded = self._loaded[1], None
+            engine = self._loaded[1]
+            self._loaded = None
             engine.release()
 
 

@@ -36,7 +36,8 @@ class Unavailable(Exception):
 def weight_files(names: Iterable[str]) -> list[str]:
     """The files that the library will load, of all those in a folder or repository."""
     names = sorted(names)
-    for pattern in _CLIP_WEIGHTS if _CLIP_CONFIG in names else _WEIGHTS:
+    patterns = _CLIP_WEIGHTS if _CLIP_CONFIG in names else _WEIGHTS
+    for pattern in patterns:
         if found := [name for name in names if re.fullmatch(pattern, name)]:
             return found
     return []
@@ -97,7 +98,8 @@ class Checkpoint:
 
     def fingerprint(self, kind: Kind) -> Fingerprint:
         configs = [_CLIP_CONFIG if self.library == "open_clip" else "config.json"]
-        pooling, limit = "the model's own", ""
+        pooling = "the model's own"
+        limit = ""
         if self.library == "transformers" and kind == "photos":
             configs.append(_PHOTO_CONFIG)
         elif self.library == "transformers":

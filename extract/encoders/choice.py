@@ -55,7 +55,8 @@ def choose_encoders(asked: Path | str | Sequence[str] | None, store: Store) -> l
         return [Choice(name, source, False, kinds) for name, (source, kinds) in known.items()]
 
     choices: dict[str, Choice] = {}
-    for text in [str(asked)] if isinstance(asked, Path | str) else asked:
+    texts = [str(asked)] if isinstance(asked, Path | str) else asked
+    for text in texts:
         name, equals, source = text.partition("=")
         if not equals:
             name, source = _name_and_source(text, {name: source for name, (source, _) in known.items()})

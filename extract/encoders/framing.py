@@ -24,12 +24,15 @@ class Framing:
 
     def box(self, width: int, height: int) -> tuple[float, float, float, float]:
         """The part of the photo that is kept, rounded just as torchvision's Resize and CenterCrop round it."""
-        edges = []
-        for size in (width, height):
-            scaled = int(self.shorter_side * size / min(width, height))
-            start = round((scaled - self.crop) / 2)
-            edges.append((start * size / scaled, (start + self.crop) * size / scaled))
-        return edges[0][0], edges[1][0], edges[0][1], edges[1][1]
+        left, right = self._span(width, min(width, height))
+        top, bottom = self._span(height, min(width, height))
+        return left, top, right, bottom
+
+    def _span(self, size: int, shorter: int) -> tuple[float, float]:
+        """Where the crop starts and ends along one side, in the photo's own pixels."""
+        scaled = int(self.shorter_side * size / shorter)
+        start = round((scaled - self.crop) / 2)
+        return start * size / scaled, (start + self.crop) * size / scaled
 
     def __call__(self, image: Image.Image) -> np.ndarray:
         """Height x width x 3 bytes. Only the pixels that are kept are computed."""
@@ -47,13 +50,15 @@ def viewed(image: Image.Image, views: Mapping[str, View]) -> dict[str, np.ndarra
 
 
 def _framed(pixels: Any, framing: Framing) -> np.ndarray:
+    """As `Framing` gives it: uint8, of shape (crop, crop, 3)."""
     left, top, right, bottom = framing.box(pixels.width, pixels.height)
     filter_ = simd.ResizeAlg.convolution(simd.FilterType.catmull_rom if framing.bicubic else simd.FilterType.bilinear)
-    # Across and then down, as Pillow does. The library's own order clips otherwise, and took CLIP's cosine to 0.9977.
+    # Across and then down, as Pillow does. The library's own order clips otherwise, for a CLIP cosine of 0.9977.
     for height, box in (
         (pixels.height, simd.CropBox(left, 0, right - left, pixels.height)),
         (framing.crop, simd.CropBox(0, top, framing.crop, bottom - top)),
     ):
-        source, pixels = pixels, simd.ImageData(framing.crop, height, simd.PixelType.U8x3)
-        simd.Resizer().resize(source, pixels, simd.ResizeOptions(resize_alg=filter_, crop_box=box))
+        resized = simd.ImageData(framing.crop, height, simd.PixelType.U8x3)
+        simd.Resizer().resize(pixels, resized, simd.ResizeOptions(resize_alg=filter_, crop_box=box))
+        pixels = resized
     return np.frombuffer(pixels.get_buffer(), np.uint8).reshape(framing.crop, framing.crop, 3)

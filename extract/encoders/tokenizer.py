@@ -18,7 +18,7 @@ class Tokenizer:
         return self.tokenize(["Family house", _SAMPLE, _SAMPLE * 200])
 
     def padded(self, rows: Collection[list[int]]) -> list[np.ndarray]:
-        """Token ids, and a mask of the real ones."""
+        """Token ids, and a mask of the real ones: both int64, of shape (rows, longest row)."""
         lengths = np.array([len(row) for row in rows])
         mask = np.arange(max(1, lengths.max())) < lengths[:, None]
         tokens = np.full(mask.shape, self.padding_id)

@@ -111,9 +111,8 @@ def _departed(inventory: Inventory, store: Store) -> set[str]:
     stored = store.rows["photos"].path.tolist() + store.rows["skipped"].path.tolist()
     scanned = {path for path in stored if path.startswith(prefixes) and not path.startswith((text_key(""), UPLOADED))}
     if "" in prefixes:  # the store's own folder was scanned, which does not contain ../photos
-        scanned = {
-            path for path in scanned if not path.startswith("../") or path.startswith(tuple(filter(None, prefixes)))
-        }
+        others = tuple(prefix for prefix in prefixes if prefix)
+        scanned = {path for path in scanned if not path.startswith("../") or path.startswith(others)}
     return scanned - {photo.path for photo in inventory.photos}
 
 
@@ -172,7 +171,8 @@ def _read_tables(inventory: Inventory, listings: Listings, columns: Mapping[str,
     inventory.sources.columns = {
         name: column for name, column in columns.items() if column.given or column.role in ("id", "text", "photos")
     }
-    ids, keys = listings.ids(columns), listings.photo_keys(columns)
+    ids = listings.ids(columns)
+    keys = listings.photo_keys(columns)
     inventory.ids = keys[keys != ""].drop_duplicates()
     rows = [inventory.text_rows]
     for name in named(columns, "text"):
@@ -212,7 +212,8 @@ def _join(inventory: Inventory, cells: list[tuple[str, str]], store: Store) -> N
     for folder in {photo.folder for photo in inventory.photos}:
         photos = [photo for photo in inventory.photos if photo.folder == folder]
         names = [photo.file.name for photo in photos]
-        by_name, by_cell = match_by_name(names, ids), match_by_cells(names, cells) if cells else {}
+        by_name = match_by_name(names, ids)
+        by_cell = match_by_cells(names, cells) if cells else {}
         # Where the table hands 1.jpg to listing 7, the photos are not named after ids at all.
         named_by_id = all(by_name.get(name) in owners for name, owners in by_cell.items())
         apparent = apparent_ids([name for name in names if not (named_by_id and name in by_name)])

@@ -51,8 +51,11 @@ def _scan(folder: str, prefix: str, above: frozenset[str]) -> Iterator[PhotoFile
                     entry.is_file() and not _SIDECAR_NAME.search(name) and is_photo_file(entry.path)
                 ):
                     status = entry.stat()
-                    problem = "" if entry.is_file() else "not a regular file"
-                    problem = problem if printable == name else "its name is not valid Unicode; rename it"
+                    problem = ""
+                    if printable != name:
+                        problem = "its name is not valid Unicode; rename it"
+                    elif not entry.is_file():
+                        problem = "not a regular file"
                     yield PhotoFile(printable, status.st_size, status.st_mtime_ns, problem)
             except OSError as error:
                 yield PhotoFile(printable, -1, -1, error.strerror or "could not be opened")
@@ -84,7 +87,9 @@ def _id_in_file_name(name: str) -> str:
     stem = _stem(name)
     if uuid := _UUID.match(stem):
         return uuid[0]
-    return stem.partition("_")[0] if "_" in stem else stem.rpartition("-")[0] or stem
+    if "_" in stem:
+        return stem.partition("_")[0]
+    return stem.rpartition("-")[0] or stem
 
 
 def _listing_depths(names: Sequence[str], is_id: Callable[[str], object]) -> dict[str, int]:
@@ -133,7 +138,8 @@ def match_by_name(names: Sequence[str], ids: Iterable[str]) -> dict[str, str]:
         folder = name.rpartition("/")[0]
         owner = owners.get(folder)
         # Beside 12/ and 13/, the photo 99/1.jpg is of listing 99, whether or not a table has it yet.
-        if folder not in owners and not (folder and folder.rpartition("/")[0] in parents_of_listings):
+        beside_listings = folder and folder.rpartition("/")[0] in parents_of_listings
+        if folder not in owners and not beside_listings:
             stem = _stem(name)
             ends = [len(stem), *reversed([found.start() for found in _AFTER_ID.finditer(stem)])]
             owner = next(filter(None, (listing(stem[:end]) for end in ends)), None)

@@ -39,8 +39,10 @@ class PhotoPipeline:
         self._side = max(encoder.side for encoder in encoders.values())
 
     def run(self, tasks: Iterable[PhotoTask], expected: int) -> Iterator[EncodedBatch]:
-        device, threads = self._device, self._device.threads
-        size, ahead = device.photos_per_batch(expected), 2 * device.lanes
+        device = self._device
+        threads = self._device.threads
+        size = device.photos_per_batch(expected)
+        ahead = 2 * device.lanes
         if device.lanes == threads:  # no core is spare to decode ahead, and two threads sharing one lose 4%
             for encoded in in_threads(self.run_in_lane, in_batches(tasks, size), device.lanes, ahead):
                 yield from encoded

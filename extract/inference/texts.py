@@ -36,16 +36,15 @@ class TextPipeline:
         device = self._device
         for window in in_batches(texts, _SORTED_TEXTS):
             with self._tokenising, timed("tokenise"):
-                tokens = [
-                    row
-                    for part in in_batches(window, 256)
-                    for row in self._tokenizer.tokenize([text for _, text in part])
-                ]
+                tokens = []
+                for part in in_batches(window, 256):
+                    tokens += self._tokenizer.tokenize([text for _, text in part])
             order = sorted(range(len(window)), key=lambda at: -len(tokens[at]))
             start = 0
             while start < len(order):
                 longest = max(1, len(tokens[order[start]]))
-                rows = order[start : start + max(1, device.tokens_per_batch // longest)]
+                most_rows = max(1, device.tokens_per_batch // longest)
+                rows = order[start : start + most_rows]
                 padding = np.cumsum([longest - len(tokens[at]) for at in rows])
                 rows = rows[: np.searchsorted(padding, device.padding_per_batch, side="right")]
                 yield {window[at][0]: tokens[at] for at in rows}

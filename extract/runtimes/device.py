@@ -1,5 +1,6 @@
 """Where models run, and in what portions."""
 
+import math
 import warnings
 from dataclasses import dataclass, field
 
@@ -29,7 +30,10 @@ class Device:
 
     def photos_per_batch(self, photos: int) -> int:
         """On a CPU, a few photos are shared out among all the cores."""
-        return self.most_photos if self.kind == "cuda" else min(self.most_photos, max(1, -(-photos // self.lanes)))
+        if self.kind == "cuda":
+            return self.most_photos
+        share = math.ceil(photos / self.lanes)
+        return min(self.most_photos, max(1, share))
 
     @property
     def padding_per_batch(self) -> int:
@@ -47,11 +51,17 @@ class Device:
 
 
 def choose_device(asked: str, precision: str = "auto", *, require_gpu: bool = False) -> Device:
-    name, problem = ("", "") if asked == "cpu" else _usable_gpu()
+    name = ""
+    problem = ""
+    if asked != "cpu":
+        name, problem = _usable_gpu()
     if require_gpu and not name:
         cause = problem or "--device cpu was given"
         raise InputError(f"--require-gpu cannot be met: {cause}.", "Leave it out to run on the CPU.")
-    return Device("cuda" if name else "cpu", precision == "auto", name or count(thread_budget(), "thread"), problem)
+    half = precision == "auto"
+    if name:
+        return Device("cuda", half, name)
+    return Device("cpu", half, count(thread_budget(), "thread"), problem)
 
 
 def _usable_gpu() -> tuple[str, str]:

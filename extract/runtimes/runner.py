@@ -15,7 +15,7 @@ from shared.cli.output import silent
 from shared.errors import first_line
 
 Run = Callable[[Sequence[Any]], np.ndarray]
-"""From a batch's inputs to float16 vectors. Raises MemoryError if the batch is too large."""
+"""From arrays of shape (rows, ...) to float16 vectors of shape (rows, dim). Raises MemoryError for too many rows."""
 # The promise is 0.995 for every vector, so the few that are checked must do better.
 LEAST_COSINE = 0.997
 _CHECKED_ROWS = 2
@@ -40,9 +40,12 @@ class Runtime(Protocol):
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    first, second = first.astype(np.float64), second.astype(np.float64)
+    """Row by row: two arrays of shape (rows, dim) give one of shape (rows,)."""
+    first = first.astype(np.float64)
+    second = second.astype(np.float64)
+    lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
     with np.errstate(invalid="ignore"):
-        return (first * second).sum(axis=1) / (np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1))
+        return (first * second).sum(axis=1) / lengths
 
 
 class Runner:
@@ -50,24 +53,31 @@ class Runner:
 
     def __init__(self, runtime: Runtime, gpu_failed: Callable[[str], None] = silent) -> None:
         """Before each batch that was meant for a GPU and falls to the CPU, `gpu_failed` hears why. It may raise."""
-        *self._untried, (self._exact_mode, self._exact) = [(mode, cache(prepare)) for mode, prepare in runtime.modes()]
+        modes = [(mode, cache(prepare)) for mode, prepare in runtime.modes()]
+        self._untried = modes[:-1]
+        self._exact_mode, self._exact = modes[-1]
         self.mode = self._exact_mode
-        self._fast, self._identity = self._exact, runtime.identity
+        self._fast: Callable[[], Run] = self._exact
+        self._identity = runtime.identity
         self._meant_for_gpu = any(mode.device != "cpu" for mode, _ in self._untried)
         self._gpu_failed = gpu_failed
         self._problems: list[str] = []
-        for mode, prepare in self._untried[:1]:  # now, as part of loading, rather than while the other lanes wait
+        if self._untried:  # prepared now, as part of loading, rather than while the other lanes wait
+            mode, prepare = self._untried[0]
             with suppress(RuntimeError, MemoryError):
                 prepare()
                 if self._identity and recall(self._identity) == str(mode):
-                    self.mode, self._fast, self._untried = mode, prepare, []
+                    self._settle(mode, prepare)
         self._fast()
         self._lock = threading.Lock()
         self._most_rows = 1 << 20
 
     @plain_memory_errors()
     def __call__(self, *inputs: Any) -> np.ndarray:
-        """Float16 vectors. A row is NaN if even float32 gave no finite result."""
+        """From arrays of shape (rows, ...) to float16 vectors of shape (rows, dim).
+
+        A row is NaN if even float32 gave no finite result.
+        """
         self.choose(inputs)
         vectors = self._in_portions(self._fast(), inputs)
         broken = ~np.isfinite(vectors).all(axis=1)
@@ -81,7 +91,7 @@ class Runner:
         while self._untried and self._attempt(inputs) is None:
             self._untried.pop(0)
         if self._untried:
-            self.mode = self._untried[0][0]
+            self.mode, _ = self._untried[0]
         self._report()
 
     def choose(self, inputs: Sequence[Any]) -> None:
@@ -91,30 +101,37 @@ class Runner:
                 self._choose(inputs)
             self._report()
 
+    def _settle(self, mode: Mode, prepare: Callable[[], Run]) -> None:
+        self.mode = mode
+        self._fast = prepare
+        self._untried = []
+
     def _report(self) -> None:
         if self._meant_for_gpu and self.mode.device == "cpu":
             self._gpu_failed(self._problems[0])
 
     def _attempt(self, inputs: Sequence[Any]) -> np.ndarray | None:
         """The vectors of the first untried mode. None if it fails, as on an operation with no half-precision kernel."""
+        _, prepare = self._untried[0]
         try:
-            return self._in_portions(self._untried[0][1](), inputs)
+            return self._in_portions(prepare(), inputs)
         except (RuntimeError, MemoryError) as error:
             self._problems.append(first_line(error))
             return None
 
     def _choose(self, inputs: Sequence[Any]) -> None:
         """Not every model that a user can name bears half precision or compiling, so each mode must first agree."""
-        exact = self._exact()([part[:_CHECKED_ROWS] for part in inputs])
+        exact = self._exact()([part[:_CHECKED_ROWS] for part in inputs])  # (checked rows, dim)
+        finite = np.isfinite(exact).all(axis=1)
         while self._untried:
             vectors = self._attempt(inputs)
             mode, prepare = self._untried.pop(0)
             if vectors is None:
                 continue
             closeness = cosines(vectors[:_CHECKED_ROWS], exact)
-            if (closeness >= LEAST_COSINE)[np.isfinite(exact).all(axis=1)].all():
-                self.mode, self._fast, self._untried = mode, prepare, []
-                if self._identity and np.isfinite(exact).all():
+            if (closeness[finite] >= LEAST_COSINE).all():
+                self._settle(mode, prepare)
+                if self._identity and finite.all():
                     remember(self._identity, str(mode))
                 return
             self._problems.append(f"its {mode.precision} vectors differ from the CPU's")

@@ -39,7 +39,8 @@ _REVISION = 3  # raise this when a change to a network should reach the converte
 # Each shape of a text batch leaves kernels in a cache. At its default size, a service grows by hundreds of MB.
 _SETTINGS = {"ENABLE_HYPER_THREADING": True, "ENABLE_CPU_PINNING": False, "CPU_RUNTIME_CACHE_CAPACITY": "500"}
 # OpenVINO's bindings set up NumPy on their first call, and deadlock if two threads make that call at once.
-_first_call, _called = threading.Lock(), threading.Event()
+_first_call = threading.Lock()
+_called = threading.Event()
 
 
 class NotConverted(Exception):
@@ -92,10 +93,12 @@ class _Compiled:
     """Compiled for the usual batch, which is a tenth faster, and for any shape once another comes."""
 
     def __init__(self, model: Any, lanes: int, usual_rows: int, precision: str) -> None:
-        self._model, self._usual_rows = model, usual_rows
+        self._model = model
+        self._usual_rows = usual_rows
         self._settings = {"INFERENCE_PRECISION_HINT": precision, "NUM_STREAMS": lanes, "INFERENCE_NUM_THREADS": lanes}
         self._by_rows = {usual_rows: self._compile(usual_rows)}
-        self._compiling, self._lane = threading.Lock(), threading.local()
+        self._compiling = threading.Lock()
+        self._lane = threading.local()
 
     def _compile(self, rows: int) -> Any:
         model = self._model.clone()
@@ -104,6 +107,7 @@ class _Compiled:
         return _core().compile_model(model, "CPU", self._settings | _SETTINGS)
 
     def __call__(self, inputs: Sequence[Any]) -> np.ndarray:
+        """From arrays of shape (rows, ...) to float16 vectors of shape (rows, dim)."""
         with nullcontext() if _called.is_set() else _first_call:
             vectors = self._infer(inputs)
         _called.set()
@@ -111,7 +115,9 @@ class _Compiled:
 
     def _infer(self, inputs: Sequence[Any]) -> np.ndarray:
         rows = self._usual_rows if len(inputs[0]) == self._usual_rows else 0
-        requests = vars(self._lane).setdefault("requests", {})
+        if not hasattr(self._lane, "requests"):
+            self._lane.requests = {}
+        requests = self._lane.requests
         if rows not in requests:
             with self._compiling:
                 if rows not in self._by_rows:

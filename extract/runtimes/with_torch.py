@@ -107,7 +107,8 @@ def run_network(network: Callable[..., torch.Tensor], device: str, inputs: Seque
 
 def _uploaded(tensor: torch.Tensor) -> torch.Tensor:
     """Copy from pinned memory on a stream of its own, so that the copy overlaps the other lanes' computing."""
-    computing, copying = torch.cuda.current_stream(), _copy_stream()
+    computing = torch.cuda.current_stream()
+    copying = _copy_stream()
     with torch.cuda.stream(copying):
         tensor = tensor.pin_memory().to("cuda", non_blocking=True)
     computing.wait_stream(copying)
@@ -119,7 +120,8 @@ def _downloaded(vectors: torch.Tensor) -> np.ndarray:
     """Wait for these vectors alone, and not for whatever the other lanes have queued since."""
     if not vectors.is_cuda:
         return vectors.numpy()
-    host, arrived = vectors.to("cpu", non_blocking=True), torch.cuda.Event(blocking=True)
+    host = vectors.to("cpu", non_blocking=True)
+    arrived = torch.cuda.Event(blocking=True)
     arrived.record()
     arrived.synchronize()
     return host.numpy()

@@ -1,6 +1,7 @@
 """Gathers concurrent requests into batches. Nothing waits for company: a free lane takes whatever has queued."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,9 @@ class Batcher(Generic[Item, Result]):
     """`work` gives a result for each item, in a thread. All else happens on the event loop, and so needs no lock."""
 
     def __init__(self, work: Callable[[list[Item]], list[Result]], lanes: int, most: int) -> None:
-        self._work, self._most, self._free = work, most, lanes
+        self._work = work
+        self._most = most
+        self._free = lanes
         self._pool = ThreadPoolExecutor(lanes)
         self._waiting: deque[tuple[Item, asyncio.Future[Result]]] = deque()
         self._suspects: deque[tuple[Item, asyncio.Future[Result]]] = deque()
@@ -30,8 +33,11 @@ class Batcher(Generic[Item, Result]):
 
     def _fill_lanes(self) -> None:
         while self._free and (self._suspects or self._waiting):
-            share = min(self._most, -(-len(self._waiting) // self._free))
-            batch = [self._suspects.popleft()] if self._suspects else [self._waiting.popleft() for _ in range(share)]
+            if self._suspects:
+                batch = [self._suspects.popleft()]
+            else:
+                share = min(self._most, math.ceil(len(self._waiting) / self._free))
+                batch = [self._waiting.popleft() for _ in range(share)]
             self._free -= 1
             running = asyncio.get_running_loop().run_in_executor(self._pool, self._work, [item for item, _ in batch])
             running.add_done_callback(partial(self._deliver, batch))

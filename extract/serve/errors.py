@@ -12,7 +12,12 @@ from shared.errors import InputError
 
 
 def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    kind = "server_error" if status >= 500 else "rate_limit_error" if status == 429 else "invalid_request_error"
+    if status >= 500:
+        kind = "server_error"
+    elif status == 429:
+        kind = "rate_limit_error"
+    else:
+        kind = "invalid_request_error"
     printable = message.encode(errors="backslashreplace").decode()  # JSON can spell half of a character
     return JSONResponse({"error": {"message": printable, "type": kind}}, status, headers)
 
@@ -22,7 +27,8 @@ def handle_errors(app: FastAPI) -> None:
     async def refused(request: Request, error: HTTPException) -> JSONResponse:
         if error.status_code == 405:  # Starlette would name only the first route that has this path
             routes = [route for route in app.routes if isinstance(route, Route)]
-            methods = {each for r in routes if r.path_regex.match(request.scope["path"]) for each in r.methods or ()}
+            matching = [route for route in routes if route.path_regex.match(request.scope["path"])]
+            methods = {method for route in matching for method in route.methods or ()}
             return refusal(405, error.detail, {"Allow": ", ".join(sorted(methods or ["GET"]))})
         return refusal(error.status_code, error.detail, error.headers)
 

@@ -28,7 +28,10 @@ def is_loopback(host: str) -> bool:
 
 class Guard:
     def __init__(self, app: ASGIApp, token: str, limits: Limits, metrics: Metrics) -> None:
-        self._app, self._token, self._limits, self._metrics = app, token, limits, metrics
+        self._app = app
+        self._token = token
+        self._limits = limits
+        self._metrics = metrics
         self._in_hand: dict[object, int] = {}
         """The bytes that each request has claimed."""
         metrics.queue.set_function(self._in_hand.__len__)
@@ -36,7 +39,10 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        start, status, headers, request = time.perf_counter(), 500, Headers(scope=scope), object()
+        start = time.perf_counter()
+        status = 500
+        headers = Headers(scope=scope)
+        request = object()
 
         async def noting_status(message: Message) -> None:
             nonlocal status

@@ -21,31 +21,36 @@ _LONGEST_URL = 4_096
 
 
 async def embeddings(request: EmbeddingsRequest, encoders: WarmEncoders) -> Embeddings:
-    name, inputs, known = request.model, request.input, encoders.names()
+    name = request.model
+    inputs = request.input
+    known = encoders.names()
     if cause := encoders.engine.unavailable.get(name):
         raise HTTPException(404, f'"{name}" could not be loaded: {cause}. Choose from {", ".join(known)}.')
     if name not in known:
         raise HTTPException(
             404, f'There is no model "{name[:60]}".{closest(name[:60], known)} Choose from {", ".join(known)}.'
         )
-    sees, reads = name in encoders.names("photos"), name in encoders.names("texts")
-    photos, texts = {}, {}
+    takes_photos = name in encoders.names("photos")
+    takes_texts = name in encoders.names("texts")
+    photos = {}
+    texts = {}
     for at, text in enumerate(inputs):
         if is_data_uri(text):
-            if not sees:
+            if not takes_photos:
                 raise HTTPException(400, f"input.{at} is a photo, and {name} embeds only text.")
             photos[at] = text
-        elif sees and (not reads or _MEANT_AS_PHOTO.fullmatch(text[:_LONGEST_URL])):
+        elif takes_photos and (not takes_texts or _MEANT_AS_PHOTO.fullmatch(text[:_LONGEST_URL])):
             raise HTTPException(400, f"input.{at} is not a photo that {name} can embed. {NEVER_FETCHES}")
         else:
             texts[at] = text
-    seen, read = await asyncio.gather(
+    photo_items, text_items = await asyncio.gather(
         encoders.photos(list(photos.values()), [name]), encoders.texts(list(texts.values()), name)
     )
-    embedded = [each for _, each in sorted(zip([*photos, *texts], seen + read, strict=True))]
+    by_position = dict(zip([*photos, *texts], photo_items + text_items, strict=True))
+    embedded = [by_position[at] for at in range(len(inputs))]
     check_readable(embedded, [f"input.{at}" for at in range(len(inputs))])
 
-    vectors = np.stack([each.vectors[name] for each in embedded]).astype("<f4")
+    vectors = np.stack([each.vectors[name] for each in embedded]).astype("<f4")  # (inputs, dim)
     if request.dimensions not in (None, vectors.shape[1]):
         raise HTTPException(400, f"{name} gives {vectors.shape[1]} dimensions, and no other number.")
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

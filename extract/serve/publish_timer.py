@@ -17,8 +17,11 @@ REST = 8
 
 class PublishTimer:
     def __init__(self, store: Path, metrics: Metrics, say: Say) -> None:
-        self._store, self._metrics, self._say = store, metrics, say
-        self._woken, self._closing = asyncio.Event(), asyncio.Event()
+        self._store = store
+        self._metrics = metrics
+        self._say = say
+        self._woken = asyncio.Event()
+        self._closing = asyncio.Event()
         self._due = False
         self.seconds: float | None = None
         """How long the last publish took."""
@@ -40,7 +43,8 @@ class PublishTimer:
             self._woken.clear()
             last = self._closing.is_set()
             if self._due:
-                self._due, start = False, time.monotonic()
+                self._due = False
+                start = time.monotonic()
                 await self._publish()
                 self.seconds = time.monotonic() - start
             if last:
@@ -71,5 +75,7 @@ def _publish_apart(store: Path) -> str:
         )
     except OSError as error:
         return str(error)
+    if not done.returncode:
+        return ""
     lines = done.stderr.strip().splitlines() or [f"its process ended with status {done.returncode}"]
-    return lines[-1].removeprefix("error: ") if done.returncode else ""
+    return lines[-1].removeprefix("error: ")

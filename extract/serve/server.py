@@ -36,19 +36,20 @@ def serve(
     say: Say = silent,
 ) -> None:
     """Serve as `python -m extract.serve` does. SIGTERM or Ctrl-C finishes the requests in hand, and publishes."""
-    path, token, metrics = Path(store), token.strip(), Metrics()
+    path = Path(store)
+    token = token.strip()
+    metrics = Metrics()
     check_writable(path)
     with _listener(host, port, token) as listener:
         say("Loading the encoders.")
-        loaded, publisher = (
-            WarmEncoders(path, encoders, hardware or Hardware(), metrics, say),
-            PublishTimer(path, metrics, say),
-        )
+        loaded = WarmEncoders(path, encoders, hardware or Hardware(), metrics, say)
+        publisher = PublishTimer(path, metrics, say)
         gc.collect()
         gc.freeze()  # or every full collection walks the libraries' objects, while all requests wait
         app = make_app(path, loaded, publisher, metrics, token, limits or Limits())
         config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=_IDLE_SECONDS, ws="none")
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url_host = f"[{host}]" if ":" in host else host
+        url = f"http://{url_host}:{listener.getsockname()[1]}"
         say(f"Serving {', '.join(loaded.names())} on {loaded.engine.where} at {url}")
         say(f"Uploads go to {path}. {url}/docs describes the API.")
         with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has drained

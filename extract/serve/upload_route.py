@@ -22,33 +22,38 @@ _NO_TEXT = text_digest("")
 class UploadRoute:
     def __init__(self, store: Path, encoders: WarmEncoders, publisher: PublishTimer) -> None:
         self.queue = UploadQueue(store)
-        self._store, self._encoders, self._publisher = store, encoders, publisher
+        self._store = store
+        self._encoders = encoders
+        self._publisher = publisher
         self._writer = ThreadPoolExecutor(1)
 
     async def put(self, listing: str, photos: Sequence[str], texts: Mapping[str, str]) -> Upload:
         encoders = self._encoders
-        for kind in (kind for kind in ("photos", "texts") if (photos if kind == "photos" else texts)):
-            if not encoders.names(kind):
-                raise HTTPException(400, f"None of the service's encoders embeds {kind}. Start it with one that does.")
-        seen, *read = await asyncio.gather(
+        if photos:
+            self._check_embeds("photos")
+        if texts:
+            self._check_embeds("texts")
+        photo_items, *text_items_by_encoder = await asyncio.gather(
             encoders.photos(photos, encoders.names("photos")),
             *(encoders.texts(list(texts.values()), name) for name in encoders.names("texts")),
         )
-        check_readable(seen, [f"photos.{at}" for at in range(len(photos))])
-        vectors = [self._vectors("photos", name, seen) for name in encoders.names("photos") if seen]
-        vectors += [
-            self._vectors("prompts", name, list(encoders.prompts[name].values()))
-            for name in encoders.names("prompts")
-            if seen
-        ]
+        check_readable(photo_items, [f"photos.{at}" for at in range(len(photos))])
+        vectors = []
+        prompts = {}
+        if photo_items:
+            prompts = {text: text_digest(text) for text in PROMPTS}
+            for name in encoders.names("photos"):
+                vectors.append(self._vectors("photos", name, photo_items))
+            for name in encoders.names("prompts"):
+                vectors.append(self._vectors("prompts", name, list(encoders.prompts[name].values())))
         columns: dict[str, str] = {}
-        for name, each in zip(encoders.names("texts"), read, strict=True):
-            check_readable(each, [f"texts.{column}" for column in texts])
-            filled = {column: text for column, text in zip(texts, each, strict=True) if text.digest != _NO_TEXT}
-            columns = {column: text.digest for column, text in filled.items()}
-            vectors += [self._vectors("texts", name, list(filled.values()))] if filled else []
-        prompts = {text: text_digest(text) for text in PROMPTS if seen}
-        upload = Upload([photo.digest for photo in seen], columns, prompts)
+        for name, items in zip(encoders.names("texts"), text_items_by_encoder, strict=True):
+            check_readable(items, [f"texts.{column}" for column in texts])
+            filled = {column: item for column, item in zip(texts, items, strict=True) if item.digest != _NO_TEXT}
+            columns = {column: item.digest for column, item in filled.items()}
+            if filled:
+                vectors.append(self._vectors("texts", name, list(filled.values())))
+        upload = Upload([photo.digest for photo in photo_items], columns, prompts)
         await asyncio.wrap_future(self._writer.submit(self._write, listing, upload, vectors))
         self._publisher.wake()
         return upload
@@ -56,6 +61,10 @@ class UploadRoute:
     async def delete(self, listing: str) -> None:
         await asyncio.wrap_future(self._writer.submit(self._remove, listing))
         self._publisher.wake()
+
+    def _check_embeds(self, kind: Kind) -> None:
+        if not self._encoders.names(kind):
+            raise HTTPException(400, f"None of the service's encoders embeds {kind}. Start it with one that does.")
 
     def _vectors(self, kind: Kind, name: str, items: Sequence[ItemVectors]) -> Vectors:
         values = np.stack([item.vectors[name] for item in items])
@@ -75,6 +84,8 @@ class UploadRoute:
     def _remove(self, listing: str) -> None:
         # The queue comes first: a change leaves it only once the store has it.
         present = self.queue.is_present(listing)
-        if not (has_listing(self._store, listing) if present is None else present):
+        if present is None:
+            present = has_listing(self._store, listing)
+        if not present:
             raise HTTPException(404, f'The store has no listing "{listing}".')
         self.queue.add(listing)

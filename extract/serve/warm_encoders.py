@@ -31,7 +31,7 @@ class ItemVectors:
 
     digest: str = ""
     vectors: dict[str, np.ndarray] = field(default_factory=dict)
-    """By encoder."""
+    """By encoder: float16, of shape (dim,)."""
     tokens: int = 0
     problem: str = ""
 
@@ -44,17 +44,24 @@ class WarmEncoders:
         self.identities: dict[tuple[Kind, str], tuple[Fingerprint, str]] = {}
         """Each loaded encoder's fingerprint and source."""
         with open_store(store, may_be_new=True) as opened:
-            self.engine = engine = Engine(choose_encoders(asked, opened), hardware, say)
+            engine = Engine(choose_encoders(asked, opened), hardware, say)
+            self.engine = engine
             engine.check_demands()
             for name in engine.choices:
                 if checkpoint := engine.checkpoint(name, download=True):
                     for kind in checkpoint.kinds:
-                        self.identities[kind, name] = (checkpoint.fingerprint(kind), checkpoint.source)
-                        check_fingerprint(opened, kind, name, self.identities[kind, name][0], prune=False)
+                        fingerprint = checkpoint.fingerprint(kind)
+                        check_fingerprint(opened, kind, name, fingerprint, prune=False)
+                        self.identities[kind, name] = (fingerprint, checkpoint.source)
 
-        device, photos = engine.device, engine.photo_pipeline(engine.names("photos"), 0)
+        device = engine.device
+        photos = engine.photo_pipeline(engine.names("photos"), 0)
         texts = {name: pipeline for name in engine.names("texts") if (pipeline := engine.text_pipeline(name))}
-        self.identities = {key: each for key, each in self.identities.items() if key[1] not in engine.unavailable}
+        self.identities = {
+            (kind, name): identity
+            for (kind, name), identity in self.identities.items()
+            if name not in engine.unavailable
+        }
         if not self.identities:
             raise no_encoder("No encoder is available.")
         if absent := [name for name in opened.blocks["photos"] if ("photos", name) not in self.identities]:
@@ -115,6 +122,7 @@ def _by_digest(batches: Iterable[EncodedBatch]) -> dict[str, ItemVectors]:
     for batch in batches:
         for name, (digests, vectors) in batch.vectors.items():
             for digest, vector in zip(digests, vectors, strict=True):
-                found.setdefault(digest, ItemVectors(digest, tokens=batch.tokens.get(digest, 0))).vectors[name] = vector
+                item = found.setdefault(digest, ItemVectors(digest, tokens=batch.tokens.get(digest, 0)))
+                item.vectors[name] = vector
         found |= {digest: ItemVectors(digest, problem=failure.reason) for digest, failure in batch.failures.items()}
     return found

@@ -30,11 +30,13 @@ class _Sink(io.FileIO):
         return size
 
     def readinto(self, buffer: Any) -> int:
-        into, start = memoryview(buffer).cast("B"), self.tell()
+        into = memoryview(buffer).cast("B")
+        start = self.tell()
         read = super().readinto(into) or 0
         into[read:] = bytes(len(into) - read)
         for offset, held in self._held:
-            low, high = max(start, offset), min(start + len(into), offset + len(held))
+            low = max(start, offset)
+            high = min(start + len(into), offset + len(held))
             if low < high:
                 into[low - start : high - start] = held[low - offset : high - offset]
         return len(into)

@@ -43,9 +43,11 @@ class Parts:
         self.dims: dict[str, int] = {}
 
     def __enter__(self) -> "Parts":
+        if not self._adopt:
+            return self
         # Some systems delete a lock file when it is released, and a kill can leave one without its folder.
         folders = {path.with_suffix("") for path in self._root.glob("[!.]*") if path.is_dir() or path.suffix == ".lock"}
-        for folder in sorted(folders) if self._adopt else ():
+        for folder in sorted(folders):
             with suppress(Timeout):
                 self._hold(folder)
                 for path in sorted(folder.glob("*.npy")):
@@ -71,8 +73,10 @@ class Parts:
         return self._locations[key]
 
     def add(self, key: str, digests: Sequence[str], vectors: np.ndarray) -> None:
+        """`vectors` has shape (digests, dim)."""
         records = np.empty(len(digests), dtype=[("digest", "S64"), ("vector", "<f2", vectors.shape[1:])])
-        records["digest"], records["vector"] = digests, vectors
+        records["digest"] = digests
+        records["vector"] = vectors
         self._waiting[key].append(records)
         size = sum(batch.nbytes for batches in self._waiting.values() for batch in batches)
         if size > _FLUSH_BYTES or time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
@@ -94,10 +98,14 @@ class Parts:
         self._flushed_at = time.monotonic()
 
     def vectors(self, key: str, digests: Sequence[str]) -> np.ndarray:
-        files, rows = np.divmod(np.array([self._locations[key][digest] for digest in digests]), 1 << 32)
+        """Float16, of shape (digests, dim)."""
+        locations = np.array([self._locations[key][digest] for digest in digests])
+        files, rows = np.divmod(locations, 1 << 32)
         vectors = np.empty((len(digests), self.dims[key]), dtype=np.float16)
         for file in np.unique(files):
-            vectors[files == file] = np.load(self._files[file], mmap_mode="r")["vector"][rows[files == file]]
+            here = files == file
+            records = np.load(self._files[file], mmap_mode="r")
+            vectors[here] = records["vector"][rows[here]]
         return vectors
 
     def mark_used(self, key: str, digests: Sequence[str]) -> None:
@@ -118,7 +126,8 @@ class Parts:
         self._locks[folder] = lock
 
     def _index(self, path: Path, records: np.ndarray) -> None:
-        key, first = path.name.partition(".")[0], len(self._files) << 32
+        key = path.name.partition(".")[0]
+        first = len(self._files) << 32
         self.dims[key] = records["vector"].shape[1]
         self._files.append(path)
         self._locations[key].update(

@@ -2,7 +2,6 @@
 
 import errno
 import glob
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -20,7 +19,7 @@ from extract.writing.hdf5 import write_hdf5
 from extract.writing.parts import Parts, part_key
 from extract.writing.run_changes import Update
 from extract.writing.upload_changes import UploadChanges
-from shared.atomic import replacing
+from shared.atomic import can_create, replacing
 from shared.errors import InputError, Option
 from shared.store.reader import (
     CHUNK_ROWS,
@@ -48,8 +47,9 @@ class _Origins:
     name: str
     block: Block
     old_rows: np.ndarray
-    """-1 where the old store lacks it."""
+    """Of shape (rows,): its row in the old store, or -1 where that lacks it."""
     in_parts: np.ndarray
+    """Of shape (rows,): whether it is read from the parts instead."""
 
     @property
     def unseen(self) -> np.ndarray:
@@ -66,8 +66,7 @@ class Published:
 
 
 def check_writable(path: Path) -> None:
-    nearest = next(folder for folder in path.resolve().parents if folder.exists())
-    if path.is_dir() or not os.access(nearest, os.W_OK) or not nearest.is_dir():
+    if path.is_dir() or not can_create(path):
         raise InputError(f"{path} is not a file that can be written.", "Name another with ", Option("store"), ".")
 
 
@@ -95,25 +94,26 @@ def publish(opened: Store, update: Update, parts: Parts) -> Published:
     `opened` is the store as the run found it. It is closed if it has to be replaced; an unchanged file is left alone.
     """
     parts.flush()
-    path, real, queue = opened.path, opened.path.resolve(), UploadQueue(opened.path)
+    path = opened.path
+    real = opened.path.resolve()
+    queue = UploadQueue(opened.path)
     with (
         FileLock(real.with_name(f"{real.name}.lock")),
         nullcontext(opened) if opened.is_current() else open_store(path, may_be_new=True) as store,
     ):
         for draft in real.parent.glob(f"{glob.escape(real.name)}.????????.tmp"):
             draft.unlink()
-        uploads = UploadChanges.read(queue, parts)
+        uploads = UploadChanges.read(queue, vectors_to=parts)
         if store is not opened:
             _keep_reused_vectors(opened, store, update, parts)
         parts.flush()
-        rows, sources = update.merged_rows(uploads.applied_to(store.rows)), update.merged_sources(store)
-        origins = [
-            origin
-            for kind in KINDS
-            for origin in _origins(store, kind, rows[kind].digest, _blocks(store, kind, uploads, update, parts), parts)
-        ]
-        unchanged = path.exists() and sources == store.sources and all(rows[g].equals(store.rows[g]) for g in rows)
-        if not unchanged or any(o.in_parts.any() or o.block != store.blocks[o.kind].get(o.name) for o in origins):
+        rows = update.merged_rows(uploads.applied_to(store.rows))
+        sources = update.merged_sources(store)
+        origins = []
+        for kind in KINDS:
+            blocks = _blocks(store, kind, uploads, update, parts)
+            origins += _origins(store, kind, rows[kind].digest, blocks, parts)
+        if _differs(store, rows, sources, origins):
             _check_space(real, rows, origins)
             with replacing(path) as draft:
                 write_hdf5(draft, lambda file: _write(file, rows, sources, origins, store, parts))
@@ -122,10 +122,27 @@ def publish(opened: Store, update: Update, parts: Parts) -> Published:
         if uploads.last:
             queue.forget(uploads.last)
     parts.discard(unused_too=update.prune)
-    uploaded = rows["photos"].path.str.startswith(UPLOADED).to_numpy()
-    lacking = {o.name: rows["photos"].listing_id[uploaded & o.unseen].unique() for o in origins if o.kind == "photos"}
     newly_to_value = [table for table in sources.to_value if table not in store.sources.tables]
-    return Published(rows, newly_to_value, {name: ids.tolist() for name, ids in lacking.items() if len(ids)})
+    return Published(rows, newly_to_value, _uploads_lacking(rows["photos"], origins))
+
+
+def _differs(store: Store, rows: dict[str, pd.DataFrame], sources: Sources, origins: list[_Origins]) -> bool:
+    if not store.path.exists() or sources != store.sources:
+        return True
+    if not all(rows[group].equals(store.rows[group]) for group in rows):
+        return True
+    return any(
+        origin.in_parts.any() or origin.block != store.blocks[origin.kind].get(origin.name) for origin in origins
+    )
+
+
+def _uploads_lacking(photos: pd.DataFrame, origins: list[_Origins]) -> dict[str, list[str]]:
+    uploaded = photos.path.str.startswith(UPLOADED).to_numpy()
+    lacking = {}
+    for origin in origins:
+        if origin.kind == "photos" and (unseen := uploaded & origin.unseen).any():
+            lacking[origin.name] = photos.listing_id[unseen].unique().tolist()
+    return lacking
 
 
 def _keep_reused_vectors(opened: Store, store: Store, update: Update, parts: Parts) -> None:
@@ -146,7 +163,8 @@ def _blocks(store: Store, kind: Kind, uploads: UploadChanges, update: Update, pa
     for (its_kind, name), (fingerprint, source) in update.encoders.items():
         if its_kind == kind:
             same = check_fingerprint(store, kind, name, fingerprint, prune=update.prune)
-            if dim := blocks[name].dim if same else parts.dims.get(part_key(kind, fingerprint)):
+            dim = blocks[name].dim if same else parts.dims.get(part_key(kind, fingerprint))
+            if dim:
                 blocks[name] = Block(fingerprint, source, dim)
     return blocks
 
@@ -161,7 +179,8 @@ def _origins(store: Store, kind: Kind, digests: pd.Series, blocks: dict[str, Blo
         if name in store.blocks[kind] and store.blocks[kind][name].fingerprint == block.fingerprint:
             embedded = np.flatnonzero(store.embedded(kind, name))
             row_of_code[old_codes[embedded]] = embedded
-        old_rows, key = row_of_code[new_codes], part_key(kind, block.fingerprint)
+        old_rows = row_of_code[new_codes]
+        key = part_key(kind, block.fingerprint)
         waiting = parts.digests(key)
         in_parts = np.zeros(len(listed), dtype=bool)
         if waiting:
@@ -174,7 +193,8 @@ def _origins(store: Store, kind: Kind, digests: pd.Series, blocks: dict[str, Blo
 def _check_space(path: Path, rows: dict[str, pd.DataFrame], origins: list[_Origins]) -> None:
     vectors = sum(2 * origin.block.dim * len(origin.old_rows) for origin in origins)
     names = sum(table.memory_usage(deep=True).sum() + 48 * table.size for table in rows.values())
-    needed, free = vectors + names + (1 << 20), shutil.disk_usage(path.parent).free
+    needed = vectors + names + (1 << 20)
+    free = shutil.disk_usage(path.parent).free
     if needed > free:
         raise OSError(
             errno.ENOSPC,
@@ -199,13 +219,15 @@ def _write(
             file.create_dataset(f"{group}/{name}", data=table[name].to_numpy(), dtype=dtype)
             yield
     for origin in origins:
-        size, key = len(origin.old_rows), part_key(origin.kind, origin.block.fingerprint)
+        size = len(origin.old_rows)
+        key = part_key(origin.kind, origin.block.fingerprint)
         data = file.create_dataset(f"{origin.kind}/{origin.name}", (size, origin.block.dim), np.float16)
         unseen = int(origin.unseen.sum())
         data.attrs.update(asdict(origin.block.fingerprint), source=origin.block.source, unseen_rows=unseen)
         for start in range(0, size, CHUNK_ROWS):
             chunk = slice(start, start + CHUNK_ROWS)
-            old_rows, in_parts = origin.old_rows[chunk], origin.in_parts[chunk]
+            old_rows = origin.old_rows[chunk]
+            in_parts = origin.in_parts[chunk]
             if (old_rows >= 0).all():
                 vectors = store.vectors(origin.kind, origin.name, old_rows)
             else:

@@ -26,14 +26,16 @@ class Update:
         new = self.rows
         left = pd.Series(list(self.departed_texts if self.prune else ()), dtype="str")
         uploaded = text_rows(old["uploads"])
-        in_table = (old["uploads"].in_table == 1) & ~among(uploaded, left) | among(uploaded, text_rows(new["texts"]))
+        still_in_table = (old["uploads"].in_table == 1) & ~among(uploaded, left)
+        in_table = still_in_table | among(uploaded, text_rows(new["texts"]))
+        removed_texts = left[~among(left, uploaded)]
         gone = pd.Series(list(self.departed if self.prune else ()), dtype="str")
         examined = pd.concat([new["photos"].path, new["skipped"].path, gone])
         # A file that could not be opened this time keeps the vectors that it had.
         unopened = new["skipped"].path[new["skipped"]["size"] < 0]
         kept = {
             "photos": old["photos"][~among(old["photos"].path, examined) | among(old["photos"].path, unopened)],
-            "texts": old["texts"][~among(text_rows(old["texts"]), left[~among(left, uploaded)])],
+            "texts": old["texts"][~among(text_rows(old["texts"]), removed_texts)],
             "skipped": old["skipped"][~among(old["skipped"].path, examined)],
             "prompts": old["prompts"],
             "listings": old["listings"],
@@ -45,7 +47,8 @@ class Update:
         return {group: rows.reset_index(drop=True) for group, rows in merged.items()}
 
     def merged_sources(self, store: Store) -> Sources:
-        old, new = store.sources, self.sources
+        old = store.sources
+        new = self.sources
         gone = self.departed_tables if self.prune else set()
         others = [table for table in old.tables if table not in new.tables and table not in gone]
         same_order = [table for table in old.tables if table in new.tables] == new.tables

@@ -22,6 +22,7 @@ class Vectors:
     block: Block
     digests: list[str]
     values: np.ndarray
+    """Of shape (digests, dim)."""
 
 
 @dataclass(frozen=True)
@@ -52,20 +53,22 @@ class UploadChanges:
     blocks: dict[tuple[Kind, str], Block] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, queue: UploadQueue, parts: Parts) -> "UploadChanges":
-        """The vectors go into `parts`."""
+    def read(cls, queue: UploadQueue, *, vectors_to: Parts) -> "UploadChanges":
+        """The vectors are handed on as they are read, so that a long queue is never held in memory."""
         changes = cls()
-        for changes.last, listing, facts, values in queue.waiting():
+        for number, listing, facts, values in queue.waiting():
+            changes.last = number
             if facts is None:
                 changes.removed.add(listing)
                 changes.uploads.pop(listing, None)
                 continue
-            saved, rest = json.loads(facts), np.frombuffer(values, "<f2")
+            saved = json.loads(facts)
+            rest = np.frombuffer(values, "<f2")
             changes.uploads[listing] = Upload(**saved["upload"])
             for kind, name, fields, digests in saved["layout"]:
-                block = Block(**fields | {"fingerprint": Fingerprint(**fields["fingerprint"])})
+                block = Block(Fingerprint(**fields["fingerprint"]), fields["source"], fields["dim"])
                 own, rest = np.split(rest, [len(digests) * block.dim])
-                parts.add(part_key(kind, block.fingerprint), digests, own.reshape(-1, block.dim))
+                vectors_to.add(part_key(kind, block.fingerprint), digests, own.reshape(-1, block.dim))
                 changes.blocks[kind, name] = block
         return changes
 
@@ -75,14 +78,14 @@ class UploadChanges:
             return dict(old)
         removed = pd.Series(list(self.removed), dtype="str")
         changed = pd.Series([*self.removed, *self.uploads], dtype="str")
-        photos, texts, marks = old["photos"], old["texts"], old["uploads"]
+        photos = old["photos"]
+        texts = old["texts"]
+        marks = old["uploads"]
         replaced = among(marks.listing_id, changed)
         outdated = text_rows(marks[replaced & (marks.in_table == 0)])
+        replaced_photos = among(photos.listing_id, changed) & photos.path.str.startswith(UPLOADED)
         kept = dict(old) | {
-            "photos": photos[
-                ~among(photos.listing_id, removed)
-                & ~(among(photos.listing_id, changed) & photos.path.str.startswith(UPLOADED))
-            ],
+            "photos": photos[~among(photos.listing_id, removed) & ~replaced_photos],
             "texts": texts[~among(texts.listing_id, removed) & ~among(text_rows(texts), outdated)],
             "uploads": marks[~replaced],
             "listings": old["listings"][~among(old["listings"].id, removed)],

@@ -33,6 +33,8 @@ def progress(label: str, total: int, unit: str, *, shown: bool) -> Any:
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     """Rows as a table: the first column to the left, the others to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([f"  {row[0]:<{widths[0]}}", *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    )
+    lines = []
+    for label, *values in rows:
+        cells = [label.ljust(widths[0]), *map(str.rjust, values, widths[1:])]
+        lines.append(("  " + "  ".join(cells)).rstrip())
+    return "\n".join(lines)

@@ -39,8 +39,9 @@ class Cluster:
         if gpu:
             return self.gpus, min(cores // gpus for cores, gpus in self.nodes if gpus)
         sizes = range(1, max(1, most_cores) + 1)
-        each = max(sizes, key=lambda size: (sum(cores // size * size for cores, _ in self.nodes), size))
-        return sum(cores // each for cores, _ in self.nodes), each
+        workers = {size: sum(cores // size for cores, _ in self.nodes) for size in sizes}
+        best = max(sizes, key=lambda size: (workers[size] * size, size))  # the most cores in use, then the largest
+        return workers[best], best
 
     def __str__(self) -> str:
         return f"{count(len(self.nodes), 'node')} with {count(self.cores, 'core')} and {count(self.gpus, 'GPU')}"
@@ -61,7 +62,8 @@ def joined(address: str | bool) -> Iterator[Cluster]:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
 
-    if ours := not ray.is_initialized():
+    ours = not ray.is_initialized()
+    if ours:
         _connect(ray, address)
     try:
         resources = [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -98,7 +100,8 @@ def without_usage_process() -> Iterator[None]:
 
 
 def _connect(ray: Any, address: str) -> None:
-    on_sigterm, local = signal.getsignal(signal.SIGTERM), address == "local"
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    local = address == "local"
     try:
         if address not in ("local", "auto"):  # Ray would go on trying a wrong address for many minutes
             where = urlsplit(address if "//" in address else f"//{address}")

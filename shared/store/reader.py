@@ -31,6 +31,7 @@ INTEGER_FIELDS = {"size", "mtime_ns", "in_table"}
 UPLOADED = "upload:"
 """What the path of a photo that came through the service starts with."""
 CHUNK_ROWS = 4_096
+_LONGEST_GAP = 32  # rows that are read and thrown away, rather than starting another read
 Cells = dict[str, list[str]]
 """A table's cells, by column."""
 
@@ -134,23 +135,28 @@ class Store:
         return frame(group, columns | numbers)
 
     def vectors(self, kind: Kind, encoder: str, rows: np.ndarray) -> np.ndarray:
-        """The float16 vectors of these rows, in the order asked, read a bounded slice at a time."""
+        """These rows' float16 vectors, of shape (rows, dim) and in the order asked, read a bounded slice at a time."""
         assert self._file
         data = self._file[kind][encoder]
         if len(rows) and (np.diff(rows) == 1).all():
             with _damage_named(self.path):
                 return data[rows[0] : rows[-1] + 1]
         vectors = np.empty((len(rows), data.shape[1]), dtype=np.float16)
+        if not len(rows):
+            return vectors
         order = np.argsort(rows, kind="stable")
-        breaks = np.flatnonzero((np.diff(rows[order] // CHUNK_ROWS) > 0) | (np.diff(rows[order]) > 32)) + 1
+        ascending = rows[order]
+        new_chunk = np.diff(ascending // CHUNK_ROWS) > 0
+        long_gap = np.diff(ascending) > _LONGEST_GAP
         with _damage_named(self.path):
-            for near in np.split(order, breaks) if len(rows) else ():
+            for near in np.split(order, np.flatnonzero(new_chunk | long_gap) + 1):  # positions in `rows`
                 start = rows[near[0]]
-                vectors[near] = data[start : rows[near[-1]] + 1][rows[near] - start]
+                stop = rows[near[-1]] + 1
+                vectors[near] = data[start:stop][rows[near] - start]
         return vectors
 
     def embedded(self, kind: Kind, encoder: str) -> np.ndarray:
-        """Which rows this encoder has seen."""
+        """Which rows this encoder has seen, as a mask of shape (rows,)."""
         size = len(self.rows[kind])
         if not self._file or encoder not in self.blocks[kind]:
             return np.zeros(size, dtype=bool)
@@ -162,7 +168,8 @@ class Store:
 
 
 def _read_blocks(file: h5py.File | None, kind: Kind) -> dict[str, Block]:
-    blocks, group = {}, file.get(kind, {}) if file else {}
+    blocks = {}
+    group = file.get(kind, {}) if file else {}
     for name, data in group.items():
         if name not in FIELDS[kind]:
             if len(data) != len(group["digest"]):

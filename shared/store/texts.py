@@ -1,4 +1,7 @@
-"""The text that encoders see, and the digest that the store knows it by."""
+"""The text that encoders see, and the digest that the store knows it by.
+
+This is part of the store's format: a change to what `prepared_text` gives changes digests.
+"""
 
 import hashlib
 import html
@@ -34,7 +37,9 @@ def prepared_text(cell: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", text).split())
     if text.lower() in MISSING:
         return ""
-    return _MONEY.sub(lambda found: (found["lead"] or "") + "[price]", text) if re.search(r"\d", text) else text
+    if not re.search(r"\d", text):
+        return text
+    return _MONEY.sub(lambda found: (found["lead"] or "") + "[price]", text)
 
 
 def prepared_texts(cells: pd.Series) -> pd.Series:

@@ -99,10 +99,9 @@ class DateColumn:
         return int(np.argmax(differ[self._codes])) if differ.any() else None
 
     def values(self, order: DateOrder) -> np.ndarray:
-        """Days since 1970 as floats; NaN where a cell is empty or unreadable."""
-        first, second = self._day_first, self._month_first
-        if order == "month-first":
-            first, second = second, first
+        """Days since 1970 as floats, of shape (cells,); NaN where a cell is empty or unreadable."""
+        first = self._month_first if order == "month-first" else self._day_first
+        second = self._day_first if order == "month-first" else self._month_first
         days = first.copy()
         days[np.isnat(first)] = second[np.isnat(first)]
         return np.where(np.isnat(days), np.nan, days.astype(float))[self._codes]

@@ -24,7 +24,8 @@ class Listings:
     @classmethod
     def read(cls, paths: Sequence[Path | pd.DataFrame], spellings: Iterable[str] = ()) -> "Listings":
         """Read tables. A column is spelled as in `spellings`, or else as in the first table that has it."""
-        tables, names = [], list(spellings)
+        tables = []
+        names = list(spellings)
         for path in paths:
             tables.append(spelled_as(read_table(path), names))
             names += list(tables[-1].cells)
@@ -44,7 +45,8 @@ class Listings:
 
     def places(self, rows: Sequence[int] | np.ndarray) -> str:
         """Where some rows stand, as in "sales.csv, line 4, 9"."""
-        tables, lines = self.table_of_row[rows], self.lines[rows]
+        tables = self.table_of_row[rows]
+        lines = self.lines[rows]
         return "; ".join(f"{self.tables[at].path}, line {some(lines[tables == at])}" for at in np.unique(tables))
 
     def roles(

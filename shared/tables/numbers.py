@@ -68,7 +68,8 @@ class _Spelled:
     def value(self, decimal: Decimal) -> float:
         if not all(_GROUPED[decimal].fullmatch(part) for part in self.digits):
             return np.nan
-        thousands, mark = ",." if decimal == "point" else ".,"
+        thousands = "," if decimal == "point" else "."
+        mark = "." if decimal == "point" else ","
         ends = [float(part.replace(thousands, "").replace(mark, ".")) for part in self.digits]
         return sum(end * factor for end, factor in zip(ends, self.factors, strict=True)) / len(ends) + self.extra
 
@@ -85,7 +86,8 @@ def _take_apart(cell: str) -> _Spelled | None:
     multiple = re.match(_MULTIPLE, rest)
     # "1.2M" and "$1.2 m" are millions; "120 m" is a length.
     if multiple and (multiple[0] != "m" or money or cell.endswith("M")):
-        factor, rest = _MULTIPLES[multiple[0].rstrip("s")], rest[multiple.end() :].strip()
+        factor = _MULTIPLES[multiple[0].rstrip("s")]
+        rest = rest[multiple.end() :].strip()
     digits = tuple(re.sub("[ '’]", "", part) for part in (found["low"], found["high"]) if part)
     low_factor = _MULTIPLES[found["low_multiple"].rstrip("s")] if found["low_multiple"] else factor
     factors = (-low_factor if negative else low_factor, factor)[: len(digits)]
@@ -97,9 +99,10 @@ def _take_apart(cell: str) -> _Spelled | None:
         extra = int(more[1]) * _ratio(smaller.lastgroup, name) if more and smaller else 0.0
         return _Spelled(digits, factors, unit=name, extra=extra)
     word = re.match(r" ([^\W\d]\w*)", found["rest"])
-    return (
-        _Spelled(digits, factors, word=word[1].removesuffix("s").removesuffix("ie").removesuffix("y")) if word else None
-    )
+    if not word:
+        return None
+    stem = word[1].removesuffix("s").removesuffix("ie").removesuffix("y")
+    return _Spelled(digits, factors, word=stem)
 
 
 def _ratio(unit: str | None, to: str | None) -> float:
@@ -136,7 +139,8 @@ class NumberColumn:
         pointed = plain.str.contains(".", regex=False) & ~plain.str.fullmatch(f"[-+]?{_EITHER_WAY.pattern}")
         votes: Counter[Decimal] = Counter({"point": int(pointed.sum())})
         for spelled in self._spelled.values():
-            point, comma = spelled.value("point"), spelled.value("comma")
+            point = spelled.value("point")
+            comma = spelled.value("comma")
             if np.isnan(point) != np.isnan(comma):
                 votes["comma" if np.isnan(point) else "point"] += 1
             elif spelled.money and abs(spelled.factors[0]) == 1 and _EITHER_WAY.fullmatch(spelled.digits[0]):
@@ -160,7 +164,7 @@ class NumberColumn:
         return next((unit.lastgroup for unit in named if unit), None)
 
     def values(self, decimal: Decimal, unit: str | None) -> np.ndarray:
-        """Floats in `unit`; NaN where a cell is empty, unreadable, or in a unit that cannot be converted."""
+        """Floats in `unit`, of shape (cells,); NaN where a cell is empty, unreadable, or in an inconvertible unit."""
         values = self._distinct_values(decimal)
         unit = unit or self.unit()
         for at, spelled in self._spelled.items():

@@ -90,7 +90,7 @@ def _agree_by_chance(first: pd.DataFrame, second: pd.DataFrame, pairs: int, colu
 
 
 def _number_ranks(first: pd.Series, second: pd.Series) -> np.ndarray:
-    """Each cell's rank among them all, from 0 to 1; NaN where it has no number."""
+    """Each cell's rank among them all, from 0 to 1, of shape (first + second,); NaN where it has no number."""
     unit = NumberColumn(first).unit()
     numbers = []
     for column in (NumberColumn(first), NumberColumn(second)):
@@ -100,11 +100,13 @@ def _number_ranks(first: pd.Series, second: pd.Series) -> np.ndarray:
 
 
 def _label_codes(first: pd.Series, second: pd.Series) -> np.ndarray:
-    """A whole number for each label; NaN where a cell is empty."""
+    """A whole number for each label, of shape (first + second,); NaN where a cell is empty."""
     both = labels(pd.concat([first, second], ignore_index=True))
     codes = pd.factorize(both)[0].astype(float)
     codes[both == ""] = np.nan
-    before, after = (set(part[~np.isnan(part)]) for part in np.split(codes, [len(first)]))
+    first_codes, second_codes = np.split(codes, [len(first)])
+    before = set(first_codes[~np.isnan(first_codes)])
+    after = set(second_codes[~np.isnan(second_codes)])
     if not before & after and len(before) < len(first) / 4:  # a few levels in other words, as Y and N for yes and no
         codes[:] = np.nan
     return codes

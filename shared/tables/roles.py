@@ -125,7 +125,8 @@ def infer_roles(
 ) -> dict[str, Column]:
     """Give every column a role. Only training needs, and so may stop over, a target and a sale date."""
     columns = {name: settled.get(name) or _role_from_cells(name, cells[name]) for name in cells.columns}
-    for role in ONE_COLUMN_ROLES if training else ["id"]:
+    wanted = ONE_COLUMN_ROLES if training else ["id"]
+    for role in wanted:
         if named(columns, role):
             continue
         open_to = [name for name in cells.columns if name not in settled and columns[name].role not in ONE_COLUMN_ROLES]
@@ -162,7 +163,8 @@ def _holds_dates(name: str, sample: pd.Series) -> bool:
 
 
 def _role_from_cells(name: str, cells: pd.Series) -> Column:
-    key, words = name_key(name), name_words(name)
+    key = name_key(name)
+    words = name_words(name)
     sample = _sample(cells)
     if sample.empty:
         return Column("ignore", "empty")
