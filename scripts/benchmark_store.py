@@ -29,9 +29,14 @@ _JOIN = """
 from pathlib import Path
 from shared.store.reader import open_store
 from train.config.layers import ConfigLayers
-from train.cleaning.dataset import load_dataset
+from train.cleaning.dataset import prepare
+from train.data.sales import read_sales
+from train.features.photo_pooling import PhotoPooling
 with open_store(Path("embeddings.h5")) as store:
-    load_dataset([], None, store, ConfigLayers.read(None, {}).for_rows(0), print, use_vectors=True)
+    homes = prepare(read_sales([], None, store), ConfigLayers.read(None, {}).for_rows(0), print).subjects.homes
+    pooling = PhotoPooling([])
+    pooling.fit(homes)
+    pooling.transform(homes)
 """
 
 

@@ -173,17 +173,17 @@ def check_memory(scratch: Path, options: argparse.Namespace) -> bool:
 def check_boosters(scratch: Path, options: argparse.Namespace) -> bool:
     if not _has("pydantic"):
         return False
-    from train.model.pipeline import LEARNERS
-
     from train.config.layers import ConfigLayers
     from train.learners.booster import Booster, Fit
+    from train.learners.registry import LEARNERS
 
     random = np.random.default_rng(0)
     x = random.normal(size=(options.rows, 40)).astype(np.float32)
     y = x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + x[:, 3:10].sum(axis=1) / 3 + random.normal(0, 0.3, len(x))
     split = len(x) * 4 // 5
     defaults = {str(each.type): each.params for each in ConfigLayers.read(None, {}).for_rows(options.rows).learners}
-    rows, agree = [["", "device", "RMSE", "seconds"]], True
+    rows = [["", "device", "RMSE", "seconds"]]
+    agree = True
     for name, learner in LEARNERS.items():
         if not issubclass(learner, Booster):
             continue

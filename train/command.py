@@ -42,6 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     def work() -> None:
         from train.job import train
+        from train.report.console import outcome_lines
 
         outcome = train(
             store=options.store,
@@ -61,6 +62,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             out=options.out,
             say=say,
         )
-        say("\n".join(outcome.lines(options.out)))
+        say("\n".join(outcome_lines(outcome, options.out)))
 
     return run_command(work)

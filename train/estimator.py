@@ -32,7 +32,8 @@ class HomeworthRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         check_consistent_length(X, y)
-        table, target = _frame(X), str(getattr(y, "name", None) or "target")
+        table = _frame(X)
+        target = str(getattr(y, "name", None) or "target")
         while name_key(target) in map(name_key, table.columns):  # that column then shows up as a giveaway
             target += " (target)"
         self.outcome_ = job.train(
@@ -53,16 +54,17 @@ class HomeworthRegressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """A figure for every row, as scikit-learn's scorers need. It warns of those that `appraise` would not give."""
-        valuation = self.appraise(X)
-        refused = valuation.values[valuation.values.iloc[:, 1].isna()]
+        appraisal = self.appraise(X).appraisal
+        refused = np.flatnonzero(np.isnan(appraisal.value))
         if len(refused):
-            why = some(refused.iloc[:, -1].unique())
-            warnings.warn(f"The figures for rows {some(refused.index)} are guesses, not values: {why}.", stacklevel=2)
-        return np.asarray(valuation.guesses)
+            why = some(dict.fromkeys(appraisal.flags[refused]))
+            warnings.warn(f"The figures for rows {some(refused)} are guesses, not values: {why}.", stacklevel=2)
+        return appraisal.guess
 
     def predict_interval(self, X: pd.DataFrame, coverage: float | None = None) -> np.ndarray:
         """A low and a high value for each row."""
-        return self.appraise(X, coverage=coverage).values.iloc[:, 2:4].to_numpy()
+        appraisal = self.appraise(X, coverage=coverage).appraisal
+        return np.column_stack([appraisal.low, appraisal.high])
 
     def save(self, folder: str | Path) -> None:
         """Write the model folder that `python -m train` would."""

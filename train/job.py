@@ -2,33 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from shared.cli.output import Say, silent
-from shared.errors import InputError
 from shared.store.reader import DEFAULT_STORE, open_store
 from shared.tables.dates import DateOrder
 from shared.tables.layout import TableSource, table_sources
 from shared.tables.numbers import Decimal
-from shared.tables.roles import sole
-from train.cleaning.dataset import READING_KEYS, Dataset, load_dataset
-from train.cleaning.target import choose_scale_and_metric
 from train.config.layers import ConfigLayers, config_yaml
-from train.config.schema import Config
 from train.data.pending_uploads import wait_for_uploads
-from train.evaluation.fitting import fit_model
-from train.evaluation.out_of_sample import Validation
+from train.data.sales import read_sales
+from train.evaluation.fitting import fit
 from train.evaluation.outcome import Outcome
-from train.evaluation.splits import make_folds, read_folds
-from train.features.domain import sale_time_columns
 from train.model.folder import check_destination, from_folder, replacing_folder, write_json, write_model
-from train.model.model import NO_DATES
-from train.model.pipeline import Pipeline
-from train.numerics.metrics import POSITIVE_ONLY
+from train.model.output_columns import submission_table, values_table
+from train.report.csv_files import write_csv
 from train.report.model_report import model_report
-from train.report.tables import write_csv
 
 
 def train(
@@ -62,49 +52,23 @@ def train(
     layers = ConfigLayers.read(config, {key: value for key, value in options.items() if value})
     if out:
         check_destination(Path(out))
-    tables, store_path = table_sources(listings), Path(store or DEFAULT_STORE)
+    tables = table_sources(listings)
+    store_path = Path(store or DEFAULT_STORE)
     if use_store:
         wait_for_uploads(store_path, say)
     wanted = (store or store_path.exists()) and (use_store or not tables)
     with open_store(store_path) if wanted else nullcontext() as opened:
-        load = partial(load_dataset, tables, Path(holdout) if holdout else None, opened, use_vectors=use_store)
-        # The number of sales chooses the settings, and these may change how the tables are read.
-        rows = len(load(layers.for_rows(0), silent).training) if layers.vary_by_size(READING_KEYS) else None
-        data = load(layers.for_rows(rows or 0), say)
-    settings = _settled(layers.for_rows(rows or len(data.training)), data)
-    sales, y = data.subjects.take(data.training), data.y[data.training]
-    if folds:
-        split = read_folds(Path(folds), sales.ids, sales.homes.groups)
-    else:
-        split = make_folds(sales.homes, y, settings.validation, settings.seed)
-    say(f"Learning {data.target} on the {settings.target.scale} scale from {len(y):,} rows.")
-    say(f"Validation: {split.description}.")
-
-    outcome = fit_model(data, Validation(sales.homes, y, split), settings, opened, ablate=ablate, ray=ray, say=say)
+        sales = read_sales(tables, Path(holdout) if holdout else None, opened, use_vectors=use_store, say=say)
+        outcome = fit(sales, layers, folds=Path(folds) if folds else None, ablate=ablate, ray=ray, say=say)
     if out:
         save(outcome, Path(out))
     return outcome
 
 
-def _settled(config: Config, data: Dataset) -> Config:
-    """The config with nothing left to decide. Whatever could still be refused is refused before any fit."""
-    y, metric = data.y[data.training], config.combiner.triad.metric
-    target = choose_scale_and_metric(data.target, y, data.price, config.target)
-    if metric in POSITIVE_ONLY and y.min() <= 0:
-        raise InputError(f"combiner.triad.metric: {metric} needs a target above 0. Set it to auto.")
-    sale_time = sale_time_columns(data.subjects.homes.numbers, config.features.domain.columns)
-    if config.as_of_day is not None and not sole(data.columns, "date") and not sale_time:
-        raise InputError(NO_DATES)
-    for learner in Pipeline.of(config).learners:
-        learner.check_settings()
-    return config.model_copy(update={"target": target})
-
-
 def save(outcome: Outcome, out: Path) -> None:
-    pipeline, data, report = outcome.model.pipeline, outcome.data, model_report(outcome)
-    devices = {
-        each.settings.name: "+".join(each.devices()) if pipeline.learned_ else "cpu" for each in pipeline.learners
-    }
+    data = outcome.data
+    report = model_report(outcome)
+    devices = {bag.name: bag.devices for bag in outcome.model.pipeline.learners}
     tables = [from_folder(table.path, out) for table in data.listings.tables]
     facts = {"devices": devices, "data": {"digest": data.digest(), "rows": len(data.training), "tables": tables}}
     with replacing_folder(out) as folder:
@@ -116,5 +80,5 @@ def save(outcome: Outcome, out: Path) -> None:
         if len(left_out := data.left_out_table()):
             write_csv(left_out, folder / "left_out.csv")
         if outcome.appraisal:
-            write_csv(outcome.appraisal.table(data.target), folder / "predictions.csv")
-            write_csv(outcome.appraisal.submission(data.target), folder / "submission.csv")
+            write_csv(values_table(outcome.appraisal, data.target), folder / "predictions.csv")
+            write_csv(submission_table(outcome.appraisal, data.target), folder / "submission.csv")

@@ -1,7 +1,6 @@
 """python -m train.predict"""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -39,9 +38,6 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    if arguments is None:
-        # LightGBM imports scikit-learn if it can, which takes a second and which valuing never needs.
-        sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
 
     def work() -> None:
         from train.valuation import predict

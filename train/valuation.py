@@ -12,31 +12,34 @@ import pandas as pd
 
 from shared.atomic import can_create, replacing
 from shared.cli.output import Say, silent
-from shared.errors import InputError, closest, count
+from shared.errors import InputError, Option, closest, count
 from shared.store.reader import DEFAULT_STORE
-from shared.tables.dates import DateOrder, asked_day
+from shared.tables.dates import DateOrder
 from shared.tables.layout import TableSource, table_sources
+from shared.tables.listings import Listings
 from shared.tables.numbers import Decimal
+from train.appraisal.result import Appraisal
 from train.data.parsing import Spelling
-from train.data.subjects import read_subjects
+from train.data.store_join import StoreMedia
 from train.model.folder import read_model
-from train.model.model import Appraisal, Model
-from train.report.tables import write_csv
+from train.model.model import Asked, Model
+from train.model.output_columns import comps_table, reasons_table, values_table
+from train.report.console import flag_lines
+from train.report.csv_files import write_csv
 
-MAX_COMPS = 100
 _NAME_CHARACTERS = 150
 
 
 @dataclass(frozen=True)
 class Valuation:
+    appraisal: Appraisal
+    """The same figures under fixed names."""
     values: pd.DataFrame
     """A row for each row of the tables, in their order."""
     comps: pd.DataFrame | None = None
     reasons: pd.DataFrame | None = None
     sheets: dict[str, str] = field(default_factory=dict)
     """A page of HTML for each id asked for."""
-    guesses: np.ndarray | None = None
-    """A figure for every row, also where there is no value, as in submission.csv."""
 
     def write(self, out: Path) -> list[Path]:
         """Write the values to `out`, and the rest beside it under names that start like its own."""
@@ -69,49 +72,46 @@ def predict(
     say: Say = silent,
 ) -> Valuation:
     """Value listings and, if `out` is given, write the files, as `python -m train.predict` does."""
-    if coverage is not None and not 0 < coverage < 1:
-        raise InputError(f"--coverage must lie between 0 and 1, such as 0.9, and is {coverage:g}.")
-    if not 0 <= comps <= MAX_COMPS:
-        raise InputError(f"--comps must be from 0 to {MAX_COMPS}, and is {comps}.")
-    day, tables = asked_day(as_of) if as_of else None, table_sources(listings)
+    asked = Asked(as_of, coverage, comps, explain)
+    tables = table_sources(listings)
     model = model if isinstance(model, Model) else read_model(Path(model))
-    store_path = Path(
-        store or (DEFAULT_STORE if DEFAULT_STORE.exists() or not model.store else os.path.relpath(model.store))
-    )
+    store_path = Path(store) if store else _default_store(model)
     if out:
         _check_output(Path(out), [*(table for table in tables if isinstance(table, Path)), store_path])
 
-    subjects, read = read_subjects(model, tables, store_path, Spelling(decimal, date_order), say)
-    subjects = model.at_date(subjects, day)
-    appraisal = model.appraise(subjects, coverage)
-    asked = [sheets] if isinstance(sheets, str | int) else sheets
-    chosen = {id_: _row_of(id_, appraisal, read.source) for id_ in map(str, asked)}
-    values, pages = appraisal.table(model.target), {}
-    if chosen:
-        from train.report.sheet import valuation_sheets
+    read = Listings.read(tables, model.columns)
+    with StoreMedia(store_path, say) as media:
+        subjects, notes = model.read(read, media, Spelling(decimal, date_order))
+        for line in notes:
+            say(line)
+        appraisal = model.appraise_subjects(subjects, asked)
+        ids = map(str, [sheets] if isinstance(sheets, str | int) else sheets)
+        chosen = {id_: _row_of(id_, appraisal, read.source) for id_ in ids}
+        pages = {}
+        if chosen:
+            from train.report.sheet import valuation_sheets
 
-        rows = np.array(list(chosen.values()))
-        pages = dict(
-            zip(chosen, valuation_sheets(model, subjects, read, values, rows, comps, coverage, store_path), strict=True)
-        )
-    valuation = Valuation(
-        values,
-        model.comparable_sales(subjects, appraisal.value, comps).reset_index(drop=True) if comps else None,
-        model.explain(subjects, appraisal.value) if explain else None,
-        pages,
-        appraisal.guess,
-    )
-    if valuation.comps is not None and valuation.comps.empty and not np.isnan(appraisal.value).all():
+            rows = np.array(list(chosen.values()))
+            pages = dict(zip(chosen, valuation_sheets(model, subjects, read, rows, asked, store_path), strict=True))
+    values = values_table(appraisal, model.target)
+    valuation = Valuation(appraisal, values, comps_table(appraisal), reasons_table(appraisal), pages)
+
+    valued = int(np.isfinite(appraisal.value).sum())
+    if valued and appraisal.comps is not None and appraisal.comps.empty:
         say("No training sale is earlier than these homes' dates, so there are no comparables.")
-    for line in appraisal.notes():
+    for line in flag_lines(appraisal):
         say(line)
     if out:
         written = valuation.write(Path(out))
         for path in (_beside(Path(out), "comps.csv"), _beside(Path(out), "reasons.csv")):
             if path.exists() and path not in written:
                 say(f"{path} is from an earlier run, and does not go with these values.")
-        say(f"Valued {count(values.iloc[:, 1].count(), 'listing')}. Wrote {', '.join(map(str, written))}.")
+        say(f"Valued {count(valued, 'listing')}. Wrote {', '.join(map(str, written))}.")
     return valuation
+
+
+def _default_store(model: Model) -> Path:
+    return DEFAULT_STORE if DEFAULT_STORE.exists() or not model.store else Path(os.path.relpath(model.store))
 
 
 def _row_of(id_: str, appraisal: Appraisal, source: str) -> int:
@@ -122,7 +122,7 @@ def _row_of(id_: str, appraisal: Appraisal, source: str) -> int:
         )
     valued = rows[~np.isnan(appraisal.value[rows])]
     if not len(valued):
-        raise InputError(f'--sheet names "{id_}", which gets no value: {appraisal.flags[rows[-1]]}. Mend its row.')
+        raise InputError(f'--sheet names "{id_}", which gets no value: {appraisal.flags[rows[-1]]}.', "Mend its row.")
     return int(valued[-1])
 
 
@@ -139,14 +139,12 @@ def _beside(out: Path, ending: str) -> Path:
 
 
 def _check_output(out: Path, inputs: Sequence[Path]) -> None:
-    outputs = (
-        {path.resolve() for path in (out, _beside(out, "comps.csv"), _beside(out, "reasons.csv"))}
-        if out.name
-        else set()
-    )
-    if clashes := [path for path in inputs if path.resolve() in outputs]:
-        raise InputError(f"{clashes[0]} is an input of this run, and would be overwritten. Choose another --out.")
+    another = ("Choose another ", Option("out"), ".")
+    outputs = [out, _beside(out, "comps.csv"), _beside(out, "reasons.csv")] if out.name else []
+    if clashes := [path for path in inputs if path.resolve() in map(Path.resolve, outputs)]:
+        raise InputError(f"{clashes[0]} is an input of this run, and would be overwritten.", *another)
     if (out.exists() and not out.is_file()) or out.suffix.lower() in (".xlsx", ".parquet", ".h5", ".json", ".gz"):
-        raise InputError(f"{out} is no place for the values, which are written as CSV. Name a .csv file with --out.")
+        problem = f"{out} is no place for the values, which are written as CSV."
+        raise InputError(problem, "Name a .csv file with ", Option("out"), ".")
     if not can_create(out):
-        raise InputError(f"{out} is in a folder that cannot be written. Choose another --out.")
+        raise InputError(f"{out} is in a folder that cannot be written.", *another)

@@ -12,6 +12,8 @@ LIGHTGBM = {
     "params": {"n_estimators": 60, "num_leaves": 6, "min_child_samples": 5},
 }
 RIDGE = {"name": "ridge", "type": "ridge"}
+GP = {"name": "gp", "type": "gaussian_process", "params": {"steps": 25}}
+ALL = {"learners": [LIGHTGBM, GP, RIDGE], "validation": {"forward_folds": 1}}
 QUICK = {"seeds": 1, "learners": [LIGHTGBM, RIDGE], "combiner": {"type": "ridge"}}
 
 
@@ -56,3 +58,7 @@ def market(size=600, seed=0, growth=0.05):
         "longitude": east / 7 - 122,
     }
     return pd.DataFrame(sales | {"price": (3e5 * np.exp(worth)).round()})
+
+
+def log_ratio(first, second):
+    return np.log(np.asarray(first, dtype=float) / np.asarray(second, dtype=float))

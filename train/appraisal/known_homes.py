@@ -1,11 +1,9 @@
 """Which training home, if any, a listing is of."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from train.homes import Homes, is_empty, tells_rows_apart
+from train.rows.homes import Homes, is_empty, tells_rows_apart
 from train.state import Saved
 
 _TELLING_COLUMNS = 8
@@ -14,12 +12,21 @@ _CHANCE_AGREEMENT = 0.34  # of those columns
 _SAME_DEAL_DAYS = 30
 
 
-@dataclass
-class KnownHomes(Saved):
+class KnownHomes(Saved, tag="known homes"):
     """Knows the training homes by their ids and by their cells. It keeps hashes alone."""
 
+    columns_: list[str]
+    """Those whose cells together name a home; none if many homes have the same."""
+    telling_: list[str]
+    """Those in which two homes seldom agree."""
+    keys_: np.ndarray
+    """Of the training sales, by date. The next three have a row for each."""
+    contents_: np.ndarray
+    days_: np.ndarray
+    cells_: np.ndarray
+
     def fit(self, homes: Homes, spared: list[str]) -> "KnownHomes":
-        columns = {name: values for name, values in (homes.numbers | homes.categories).items() if name not in spared}
+        columns = {name: values for name, values in homes.columns.items() if name not in spared}
         self.columns_ = list(columns)
         distinct = np.unique(homes.groups, return_index=True)[1]
         if not tells_rows_apart(pd.Series(self._contents(homes)[distinct]).duplicated().to_numpy()):
@@ -27,7 +34,9 @@ class KnownHomes(Saved):
         coincidence = pd.Series({name: _coincidence(values) for name, values in columns.items()}, dtype=float)
         self.telling_ = coincidence[coincidence < _MOST_COINCIDENCE].nsmallest(_TELLING_COLUMNS).index.tolist()
         homes = homes.take(np.argsort(homes.days, kind="stable"))
-        self.keys_, self.contents_, self.days_ = homes.home_keys(), self._contents(homes), homes.days
+        self.keys_ = homes.home_keys()
+        self.contents_ = self._contents(homes)
+        self.days_ = homes.days
         self.cells_ = self._cells(homes)
         return self
 
@@ -41,7 +50,8 @@ class KnownHomes(Saved):
     def reused_ids(self, homes: Homes) -> np.ndarray:
         """The homes whose id was that of quite another home in training."""
         sales = _last_position(self.keys_, homes.home_keys())
-        mine, theirs = self._cells(homes), self.cells_[sales]
+        mine = self._cells(homes)
+        theirs = self.cells_[sales]
         compared = (mine != 0) & (theirs != 0)
         agreeing = (compared & (mine == theirs)).sum(axis=1)
         return (sales >= 0) & (compared.sum(axis=1) > 1) & (agreeing <= _CHANCE_AGREEMENT * compared.sum(axis=1))
@@ -61,7 +71,7 @@ class KnownHomes(Saved):
 
     def _cells(self, homes: Homes) -> np.ndarray:
         """Homes x telling columns."""
-        return homes.matrix({name: _hashes(homes, name).astype(np.uint16) for name in self.telling_}, np.uint16)
+        return homes.matrix((_hashes(homes, name).astype(np.uint16) for name in self.telling_), np.uint16)
 
 
 def _coincidence(values: np.ndarray) -> float:
@@ -71,7 +81,7 @@ def _coincidence(values: np.ndarray) -> float:
 
 def _hashes(homes: Homes, name: str) -> np.ndarray:
     """0 for an empty cell."""
-    values = (homes.numbers | homes.categories)[name]
+    values = homes.columns[name]
     return np.where(is_empty(values), 0, pd.util.hash_array(values) | 1)
 
 

@@ -6,23 +6,27 @@ import numpy as np
 import pandas as pd
 
 from train.features.columns import level_codes
-from train.homes import Arrays, Homes
 from train.numerics.geography import Map
+from train.rows.homes import Arrays, Homes
 from train.state import Saved
 
 _RARE = 0.01
-_CELL_STREETS, _LEAST_CELL_KM = 5, 1.0
+_CELL_STREETS = 5
+_LEAST_CELL_KM = 1.0
+_REGION_CELLS = 3
+_ROW = 2**20  # a map cell's number is its row times this, plus its column
 _AREA_SHARE = 0.5  # a label whose homes typically lie within this share of the market's radius names an area
 _AREA_RADII = 2
 
 
 @dataclass
-class Areas(Saved):
+class Areas(Saved, tag="areas"):
     """Where the homes with each label of one column lie, such as those of each postcode."""
 
     labels: np.ndarray
     centres: np.ndarray
-    reaches: np.ndarray
+    """Labels x (north, east)."""
+    radii: np.ndarray
 
     @classmethod
     def of(cls, labels: np.ndarray, places: np.ndarray, street: float) -> "Areas | None":
@@ -43,13 +47,24 @@ class Areas(Saved):
 
     def outside(self, labels: np.ndarray, places: np.ndarray) -> np.ndarray:
         codes = level_codes(labels, self.labels)
-        return (codes >= 0) & (np.linalg.norm(places - self.centres[codes], axis=1) > self.reaches[codes])
+        return (codes >= 0) & (np.linalg.norm(places - self.centres[codes], axis=1) > self.radii[codes])
 
 
-@dataclass
-class Novelty(Saved):
+class Novelty(Saved, tag="novelty"):
+    levels_: Arrays
+    """The labels of each category in which a new one is rare."""
+    areas_: dict[str, Areas]
+    map_: Map | None
+    cell_: float
+    """The side of a map cell, in kilometres."""
+    near_: np.ndarray
+    """The cells that hold a sale, and those that touch them."""
+
     def fit(self, homes: Homes) -> "Novelty":
-        self.levels_, self.areas_ = {}, {}
+        self.levels_ = {}
+        self.areas_ = {}
+        self.cell_ = _LEAST_CELL_KM
+        self.near_ = np.zeros(0, dtype=int)
         for name, labels in homes.categories.items():
             counts = pd.Series(labels).value_counts()
             if (counts == 1).sum() < _RARE * len(labels):  # otherwise a new level is an everyday thing
@@ -58,9 +73,9 @@ class Novelty(Saved):
         if self.map_:
             street = self.map_.street(homes.places)
             self.cell_ = max(_CELL_STREETS * street, _LEAST_CELL_KM)
-            placed = homes.take(~np.isnan(homes.places[:, 0]))
+            placed = homes.take(homes.placed)
             occupied = np.unique(self._cells(self.map_, placed))
-            self.near_ = np.unique([occupied + north * 2**20 + east for north in (-1, 0, 1) for east in (-1, 0, 1)])
+            self.near_ = np.unique([occupied + north * _ROW + east for north in (-1, 0, 1) for east in (-1, 0, 1)])
             for name, labels in placed.categories.items():
                 if areas := Areas.of(labels, self.map_.kilometres(placed.places), street):
                     self.areas_[name] = areas
@@ -73,11 +88,10 @@ class Novelty(Saved):
             labels = homes.categories[name]
             flags[f"{name} is new to the model"] = (labels != "") & (level_codes(labels, levels) < 0)
         if self.map_:
-            far, placed = self._far(self.map_, homes), ~np.isnan(homes.places[:, 0])
-            flags["far from every training sale"] = far
+            flags["far from every training sale"] = self._far(self.map_, homes)
             for name, areas in self.areas_.items():
                 outside = areas.outside(homes.categories[name], self.map_.kilometres(homes.places))
-                flags[f"{name} contradicts the coordinates"] = outside & placed
+                flags[f"{name} contradicts the coordinates"] = outside & homes.placed
         return flags
 
     def outside_region(self, homes: Homes, sales: np.ndarray, least_km: float) -> np.ndarray:
@@ -87,11 +101,13 @@ class Novelty(Saved):
             from scipy.spatial import KDTree
 
             tree = KDTree(self.map_.kilometres(sales[~np.isnan(sales[:, 0])]))
-            outside[far] = tree.query(self.map_.kilometres(homes.places[far]))[0] > max(least_km, 3 * self.cell_)
+            outside[far] = tree.query(self.map_.kilometres(homes.places[far]))[0] > max(
+                least_km, _REGION_CELLS * self.cell_
+            )
         return outside
 
     def _far(self, map_: Map, homes: Homes) -> np.ndarray:
-        return ~np.isin(self._cells(map_, homes), self.near_) & ~np.isnan(homes.places[:, 0])
+        return ~np.isin(self._cells(map_, homes), self.near_) & homes.placed
 
     def _cells(self, map_: Map, homes: Homes) -> np.ndarray:
-        return (map_.kilometres(homes.places) // self.cell_).astype(np.int64) @ [2**20, 1]
+        return (map_.kilometres(homes.places) // self.cell_).astype(np.int64) @ [_ROW, 1]

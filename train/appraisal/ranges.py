@@ -1,14 +1,14 @@
-"""Conformal ranges: a small model says how large each home's error tends to be, and validation says by how many
-of those errors to reach."""
+"""Conformal ranges: a small model says how large each home's error tends to be, and validation says how many times
+that a range must span."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from train.config import schema as config
-from train.homes import Homes, group_folds
+from train.config.schema import RangesSettings
 from train.learners.booster import Fit
 from train.learners.with_lightgbm import LightGbmModel
+from train.rows.homes import Homes, group_folds
 from train.state import Saved
 
 _PARAMS = {
@@ -20,25 +20,64 @@ _PARAMS = {
 }
 _FOLDS = 4
 _LEAST_ROWS = 150
+_ROUNDS = (20, 150)  # within these, the root of the number of sales, as few support little
+_RELATIVE_ERRORS = (0.02, 10)  # the bounds on one error, as a multiple of the typical one
+_WIDEST = 0.99
 _GRADES = np.array(list("ABCD"))
 
 
-@dataclass
-class Ranges(Saved):
-    """Works on the learners' scale."""
+@dataclass(frozen=True)
+class Estimates:
+    """Values, and all that their ranges depend on. Each has an entry for every home, on the learners' scale."""
 
-    settings: config.Ranges
+    homes: Homes
+    learners: np.ndarray
+    """Homes x learners."""
+    values: np.ndarray
+    added_variance: np.ndarray
+    """Of errors that the calibrating ones lack: the market's drift, and what an empty cell might have held."""
+    unlike: np.ndarray
 
-    def fit(self, homes: Homes, learners: np.ndarray, values: np.ndarray, errors: np.ndarray) -> "Ranges":
+    def take(self, rows: np.ndarray) -> "Estimates":
+        arrays = (self.learners, self.values, self.added_variance, self.unlike)
+        return Estimates(self.homes.take(rows), *(each[rows] for each in arrays))
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: np.ndarray
+    high: np.ndarray
+    deviation: np.ndarray
+    """The forecast standard deviation."""
+    grade: np.ndarray
+
+
+class Ranges(Saved, tag="ranges"):
+    settings: RangesSettings
+    typical_: float
+    """The mean absolute error."""
+    model_: LightGbmModel | None
+    """Gives a home's expected absolute error as a multiple of that."""
+    deviation_: float
+    """The standard deviation, as a multiple of the expected absolute error."""
+    scores_: np.ndarray
+    """The calibrating errors, sorted, each in its own deviations."""
+    widest_: float
+
+    def __init__(self, settings: RangesSettings) -> None:
+        self.settings = settings
+
+    def fit(self, estimates: Estimates, errors: np.ndarray) -> "Ranges":
         """Learn from the errors of out-of-sample values."""
         sizes = np.abs(errors)
         self.typical_ = float(max(sizes.mean(), 1e-9))
-        self.model_, expected = None, np.full(len(sizes), self.typical_)
-        folds = group_folds(homes.groups, _FOLDS, 0)
+        self.model_ = None
+        expected = np.full(len(sizes), self.typical_)
+        folds = group_folds(estimates.homes.groups, _FOLDS, 0)
         if len(sizes) >= _LEAST_ROWS and np.bincount(folds).max() < len(sizes) / 2:
-            x = self._inputs(homes, learners, values)
-            y = np.clip(sizes / self.typical_, 0.02, 10)
-            rounds = int(np.clip(np.sqrt(len(y)), 20, 150))  # few sales support little
+            x = _inputs(estimates)
+            y = np.clip(sizes / self.typical_, *_RELATIVE_ERRORS)
+            rounds = int(np.clip(np.sqrt(len(y)), *_ROUNDS))
 
             def fitted(rows: np.ndarray) -> LightGbmModel:
                 return LightGbmModel.fit(Fit(x[rows], y[rows], _PARAMS, rounds, 0, 1))
@@ -47,36 +86,26 @@ class Ranges(Saved):
                 expected[folds == fold] *= fitted(folds != fold).predict(x[folds == fold])
             self.model_ = fitted(folds >= 0)
         ratios = sizes / expected
-        self.deviation_ = float(max(np.sqrt(np.mean(np.minimum(ratios, 10) ** 2)), 1e-9))
-        self.reaches_ = np.sort(ratios / self.deviation_).astype(np.float32)
-        self.widest_ = float(np.quantile(expected, 0.99) * self.deviation_)
+        self.deviation_ = float(max(np.sqrt(np.mean(np.minimum(ratios, _RELATIVE_ERRORS[1]) ** 2)), 1e-9))
+        self.scores_ = np.sort(ratios / self.deviation_).astype(np.float32)
+        self.widest_ = float(np.quantile(expected, _WIDEST) * self.deviation_)
         return self
 
-    def deviations(
-        self,
-        homes: Homes,
-        learners: np.ndarray,
-        values: np.ndarray,
-        added: np.ndarray,
-        unlike: np.ndarray | bool = False,
-    ) -> np.ndarray:
-        """Each home's forecast standard deviation, with that of an error `added` to those that validation saw.
+    def interval(self, estimates: Estimates, coverage: float | None = None) -> Interval:
+        """The one range: that which the report tests, and that which is shipped."""
+        deviation = np.full(len(estimates.values), self.typical_ * self.deviation_)
+        if self.model_:
+            deviation *= self.model_.predict(_inputs(estimates))
+        deviation = np.where(estimates.unlike, np.maximum(deviation, self.widest_), deviation)
+        deviation = np.sqrt(deviation**2 + estimates.added_variance)
+        rank = int(np.ceil((len(self.scores_) + 1) * (coverage or self.settings.coverage)))
+        half_width = float(self.scores_[min(rank, len(self.scores_)) - 1]) * deviation
+        grade = np.where(estimates.unlike, _GRADES[-1], _GRADES[np.searchsorted(self.settings.grades, deviation)])
+        return Interval(estimates.values - half_width, estimates.values + half_width, deviation, grade)
 
-        A home `unlike` the training data gets at least that of the widest 1%.
-        """
-        relative = self.model_.predict(self._inputs(homes, learners, values)) if self.model_ else np.ones(len(homes))
-        usual = relative * self.typical_ * self.deviation_
-        return np.hypot(np.where(unlike, np.maximum(usual, self.widest_), usual), added)
 
-    def reach(self, coverage: float | None = None) -> float:
-        """How many deviations a range extends each way."""
-        rank = int(np.ceil((len(self.reaches_) + 1) * (coverage or self.settings.coverage)))
-        return float(self.reaches_[min(rank, len(self.reaches_)) - 1])
-
-    def grades(self, deviations: np.ndarray, unlike: np.ndarray) -> np.ndarray:
-        return np.where(unlike, _GRADES[-1], _GRADES[np.searchsorted(self.settings.grades, deviations)])
-
-    def _inputs(self, homes: Homes, learners: np.ndarray, values: np.ndarray) -> np.ndarray:
-        disagreement = [learners.std(axis=1), np.abs(learners - values[:, None]).max(axis=1)]
-        # The value stands twice, so that sampling columns seldom hides it.
-        return np.column_stack([values, values, *disagreement, *homes.numbers.values()]).astype(np.float32)
+def _inputs(estimates: Estimates) -> np.ndarray:
+    """Homes x features. The value stands twice, so that sampling columns seldom hides it."""
+    values = estimates.values
+    disagreement = [estimates.learners.std(axis=1), np.abs(estimates.learners - values[:, None]).max(axis=1)]
+    return np.column_stack([values, values, *disagreement, *estimates.homes.numbers.values()]).astype(np.float32)

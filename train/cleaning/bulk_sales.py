@@ -4,22 +4,22 @@ import numpy as np
 import pandas as pd
 
 from train.cleaning.groups import numbered, same_deal
-from train.config import schema as config
+from train.config.schema import FeaturesSettings
 from train.features.columns import Levels, Numbers
-from train.features.dates import SaleDate
-from train.features.step import Lesson
-from train.homes import Homes, any_of, group_folds
-from train.numerics.ridge import LinearInputs, out_of_fold
+from train.features.sale_time import SaleTime
+from train.features.views import attribute_matrix
+from train.numerics.ridge import out_of_fold
+from train.rows.homes import Homes, any_of, group_folds
 
 _FALSE_DISCOVERIES = 0.1
 _MANY = 4  # so many rows seldom share a deal by chance, and are judged apart from pairs and triples
 _FOLDS = 5
 
 
-def bulk_sales(homes: Homes, prices: np.ndarray, settings: config.Columns) -> np.ndarray:
+def bulk_sales(homes: Homes, prices: np.ndarray, settings: FeaturesSettings) -> np.ndarray:
     """The rows that share a deal, at a price nearer to what all of them are worth than to what one is."""
     deals = same_deal(homes, prices)
-    if not np.isnan(homes.days).all():  # a portfolio is spread over town, but its price is paid on no other day
+    if homes.dated:  # a portfolio is spread over town, but its price is paid on no other day
         one_day = pd.Series(homes.days).groupby(prices).transform("nunique").to_numpy() == 1
         deals.append(np.where(one_day, numbered(prices), -1))
     shared = any_of(((deal >= 0) & pd.Series(deal).duplicated(keep=False).to_numpy() for deal in deals), len(homes))
@@ -45,11 +45,10 @@ def _beyond_chance(errors: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return chances <= passed.max(initial=0)
 
 
-def _errors(homes: Homes, y: np.ndarray, shared: np.ndarray, settings: config.Columns) -> np.ndarray:
+def _errors(homes: Homes, y: np.ndarray, shared: np.ndarray, settings: FeaturesSettings) -> np.ndarray:
     """Of a ridge, out of sample. Rows that share a price would vouch for each other, so the others teach it."""
-    lesson = Lesson(y, group_folds(homes.groups, _FOLDS, 0))
-    for step in (SaleDate(), Numbers(settings), Levels()):
-        homes = step.fit_transform(homes, lesson)
-    x = LinearInputs(signals=False).fit(homes).transform(homes)
-    taught = ~shared if shared.mean() < 0.5 else np.ones(len(y), dtype=bool)
-    return y - out_of_fold(x, y, lesson.folds, taught=taught)
+    for step in (SaleTime({}), Numbers(settings.columns.skew), Levels()):
+        step.fit(homes)
+        homes = step.transform(homes)
+    training = ~shared if shared.mean() < 0.5 else None
+    return y - out_of_fold(attribute_matrix(homes), y, group_folds(homes.groups, _FOLDS, 0), training=training)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from train.homes import Homes
+from train.rows.homes import Homes
 
 _LONGEST_RUN = 30  # more rows in a row at one price come from sorting, and not from one deal
 _MOST_RELISTINGS = 4  # more rows that are all but alike are the flats of one building
@@ -33,7 +33,8 @@ def _components(keyed: list[Keyed], size: int) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    starts, ends = [np.zeros(0, dtype=int)], [np.zeros(0, dtype=int)]
+    starts = [np.zeros(0, dtype=int)]
+    ends = [np.zeros(0, dtype=int)]
     for members, keys in keyed:
         firsts = pd.Series(members).groupby(pd.factorize(keys)[0]).transform("first").to_numpy()
         starts.append(members[members != firsts])
@@ -68,14 +69,16 @@ def _copies(homes: Homes, y: np.ndarray) -> list[Keyed]:
     columns = [values for name, values in homes.numbers.items() if name not in homes.place_columns]
     columns += [*homes.categories.values(), numbered(*homes.places.T), homes.days, y]
     random = np.random.default_rng(0)
-    hashes, rarities = [], []
+    hashes = []
+    rarities = []
     for values in columns:
         codes = pd.factorize(values, use_na_sentinel=False)[0]
         counts = np.bincount(codes)
         if len(counts) > 1:
             hashes.append(random.integers(0, 2**64, len(counts), dtype=np.uint64)[codes])
             rarities.append(np.log(len(rows) / counts).astype(np.float32)[codes])
-    whole_hash, whole_rarity = np.sum(hashes, axis=0), np.sum(rarities, axis=0)
+    whole_hash = np.sum(hashes, axis=0)
+    whole_rarity = np.sum(rarities, axis=0)
     keyed = [(rows, whole_hash)]
     for cell_hash, cell_rarity in zip(hashes, rarities, strict=True):
         keys = whole_hash - cell_hash

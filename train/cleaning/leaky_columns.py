@@ -7,8 +7,8 @@ import pandas as pd
 
 from shared.tables.layout import name_words
 from shared.tables.roles import named
-from train.config.schema import Cleaning
-from train.data.parsing import Values
+from train.config.schema import CleaningSettings
+from train.data.parsing import Parsed
 
 _SAMPLE_ROWS = 2_000
 _PAIR_ROWS = 300
@@ -20,14 +20,15 @@ _EARLIER = re.compile(r"\b(prev\w*|prior|last|earlier|median|avg|average|mean|in
 _SIZE = re.compile(r"area|sq|size|\bm2|\bsf\b|surface|living|feet|rooms")
 
 
-def find_giveaways(values: Values, target: np.ndarray, rows: np.ndarray, settings: Cleaning) -> dict[str, str]:
+def find_giveaways(parsed: Parsed, target: np.ndarray, rows: np.ndarray, settings: CleaningSettings) -> dict[str, str]:
     """Why each of the columns to leave out is useless or unfair. Those that the user gave a role are spared."""
-    frame = values.frame[rows]
-    open_to = [name for name in named(values.columns, "number", "category") if not values.columns[name].given]
-    found = {name: reason for name in open_to if (reason := _useless(frame[name], values.columns[name].dates))}
+    frame = parsed.frame[rows]
+    open_to = [name for name in named(parsed.columns, "number", "category") if not parsed.columns[name].given]
+    found = {name: reason for name in open_to if (reason := _useless(frame[name], parsed.columns[name].dates))}
     sample = np.random.default_rng(0).permutation(len(frame))[:_SAMPLE_ROWS]
-    frame, y = frame.iloc[sample].reset_index(drop=True), pd.Series(target[rows][sample])
-    numbers = [name for name in named(values.columns, "number") if not values.columns[name].dates]
+    frame = frame.iloc[sample].reset_index(drop=True)
+    y = pd.Series(target[rows][sample])
+    numbers = [name for name in named(parsed.columns, "number") if not parsed.columns[name].dates]
     for name in open_to:
         if name not in found and (reason := _another_price(name, frame[name], y, name in numbers, settings)):
             found[name] = reason
@@ -43,7 +44,7 @@ def _useless(column: pd.Series, dates: bool) -> str:
     return ""
 
 
-def _another_price(name: str, column: pd.Series, y: pd.Series, numeric: bool, settings: Cleaning) -> str:
+def _another_price(name: str, column: pd.Series, y: pd.Series, numeric: bool, settings: CleaningSettings) -> str:
     words = name_words(name)
     earlier = _EARLIER.search(words)
     if (_RATE.search(words) or _RATE.search(name.lower())) and not earlier:
@@ -54,7 +55,8 @@ def _another_price(name: str, column: pd.Series, y: pd.Series, numeric: bool, se
         named_so = money and explained > settings.named_price_correlation**2
         return "a price band" if named_so or (explained > 0.85 and _bands(column, y)) else ""
     known = column.notna() & ((column != 0) | (y <= 0))  # 0 is how a cash sale's loan is written
-    column, y = column[known], y[known]
+    column = column[known]
+    y = y[known]
     if len(column) < _LEAST_ROWS or column.nunique() < 2 or y.nunique() < 2:
         return ""
     agreement = abs(column.rank().corr(y.rank()))
@@ -81,7 +83,7 @@ def _price_factors(numbers: pd.DataFrame, y: pd.Series) -> dict[str, str]:
     numbers = numbers.loc[:, numbers.nunique() > 5].iloc[:_PAIR_ROWS]
     names = list(numbers.columns)
     # From one row to the next, so that a constant factor such as a change of unit drops out.
-    steps = np.diff(np.log(numbers.where(numbers > 0).to_numpy(dtype=np.float32)), axis=0)
+    steps = np.diff(np.log(numbers.where(numbers > 0).to_numpy(dtype=np.float32)), axis=0)  # rows x columns
     target_steps = np.diff(np.log(y.where(y > 0).to_numpy(dtype=np.float32)[:_PAIR_ROWS]))
     steps[~(np.abs(target_steps) > 0.1)] = np.nan
     found = {}

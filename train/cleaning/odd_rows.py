@@ -1,6 +1,4 @@
-"""Rows not to learn from: replaced by a later table, shifted sideways, undated, or sold for nothing."""
-
-from collections.abc import Collection, Mapping
+"""Rows not to learn from: replaced by a later table, dated wrongly, or priced in another way."""
 
 import numpy as np
 import pandas as pd
@@ -8,77 +6,34 @@ import pandas as pd
 from shared.errors import InputError, count
 from shared.tables.listings import Listings
 from shared.tables.roles import named, sole
-from train.data.parsing import Values
-from train.homes import tells_rows_apart
+from train.data.parsing import Parsed
+from train.rows.homes import tells_rows_apart
 
-Bounds = dict[str, list[float]]
 LEAST_SALES = 10
-_WILD_SPANS = 3
 _MIXED_SHARE = 0.05  # so many low amounts, and all different, are another kind of price
+_TOKEN_SHARE = 0.4  # of low amounts that are the three commonest, if they are tokens
 _LONG_GAP_DAYS = 90
 _LONG_GAP_SALES = 25  # the time in which so many homes usually sell
 _DECADE_DAYS = 3_650
-
-
-def plausible_bounds(values: Values, rows: np.ndarray) -> Bounds:
-    """For each numeric column, the range outside which a value looks as if it came from another column."""
-    bounds = {}
-    for name in values.unreadable.columns:
-        known = values.frame[name][rows].dropna().to_numpy()
-        if len(known) >= 20:
-            low, high = np.quantile(known, 0.01, method="higher"), np.quantile(known, 0.99, method="lower")
-            if high > low:
-                bounds[name] = [float(low - _WILD_SPANS * (high - low)), float(high + _WILD_SPANS * (high - low))]
-    return bounds
-
-
-def wordless_columns(values: Values, bounds: Mapping[str, list[float]], rows: np.ndarray) -> list[str]:
-    """The numeric columns in which a word is too rare to be ordinary."""
-    words = values.unreadable[rows].sum()
-    return [name for name in bounds if words[name] <= 1 + 0.01 * rows.sum()]
-
-
-def shifted_rows(
-    listings: Listings, values: Values, bounds: Mapping[str, list[float]], wordless: Collection[str]
-) -> np.ndarray:
-    """Rows with more cells than the header, or with several cells that cannot belong where they stand.
-
-    A mansion is far above the range in many columns, so being too large never suffices.
-    """
-    unreadable = values.unreadable
-    words = unreadable[[name for name in wordless if name in unreadable]].to_numpy(dtype=bool).sum(axis=1)
-    below, above = np.zeros((2, len(unreadable)), dtype=int)
-    for name in bounds.keys() & set(values.frame.columns):
-        below += values.frame[name].to_numpy() < bounds[name][0]
-        above += values.frame[name].to_numpy() > bounds[name][1]
-    excess = np.concatenate([table.excess for table in listings.tables])
-    wild = below + above
-    return (
-        (excess > 0) | ((words + below > 0) & (above > 0) & (words + wild >= 3)) | ((excess < 0) & (words + wild > 0))
-    )
-
-
-def nominal_prices(prices: np.ndarray, rows: np.ndarray, share: float) -> np.ndarray:
-    """Transfers for nothing, or for under `share` of the median price of `rows`."""
-    paid = prices[rows & (prices > 0)]
-    return (prices <= 0) | (prices < share * np.median(paid)) if len(paid) else prices <= 0
 
 
 def refuse_mixed_prices(listings: Listings, target: str, prices: np.ndarray, nominal: np.ndarray) -> None:
     """Transfers are for a few token amounts. Many low prices that all differ are rents, or in another unit."""
     low = np.flatnonzero(nominal & (prices > 0))
     shares = pd.Series(prices[low]).value_counts(normalize=True)
-    if len(low) >= max(LEAST_SALES, _MIXED_SHARE * (prices > 0).sum()) and shares[:3].sum() < 0.4:
+    if len(low) >= max(LEAST_SALES, _MIXED_SHARE * (prices > 0).sum()) and shares[:3].sum() < _TOKEN_SHARE:
         raise InputError(
             f'"{target}" holds two kinds of amount, such as rents among sales: {count(len(low), "row")} of about '
             f"{np.median(prices[low]):,.0f} ({listings.places(low[:3])}), and the others of about "
-            f"{np.nanmedian(prices[~nominal]):,.0f}. Train on each kind apart, or write all in one unit. "
-            "To learn from them as they are, set cleaning.nominal_share to 0 in a config."
+            f"{np.nanmedian(prices[~nominal]):,.0f}.",
+            "Train on each kind apart, or write all in one unit. "
+            "To learn from them as they are, set cleaning.nominal_share to 0 in a config.",
+            column=target,
         )
 
 
 def replaced_rows(
-    listings: Listings, values: Values, ids: np.ndarray, held_out: np.ndarray, priced: np.ndarray
+    listings: Listings, parsed: Parsed, ids: np.ndarray, held_out: np.ndarray, priced: np.ndarray
 ) -> np.ndarray:
     """Rows whose sale stands again in a later table, or in one that is held out.
 
@@ -86,11 +41,12 @@ def replaced_rows(
     """
     if len(listings.tables) == 1 and not held_out.any():
         return np.zeros(len(ids), dtype=bool)
-    frame, standing = values.frame, ~held_out
-    target = named(values.columns, "target")[0]
-    date = sole(values.columns, "date")
+    frame = parsed.frame
+    standing = ~held_out
+    target = named(parsed.columns, "target")[0]
+    date = sole(parsed.columns, "date")
     rows = pd.DataFrame({"table": listings.table_of_row, "price": frame[target], "day": frame[date] if date else 0})
-    if sole(values.columns, "id"):
+    if sole(parsed.columns, "id"):
         rows["listing"] = np.where(ids == "", "\0" + frame.index.astype("str"), ids)
     else:
         rows["listing"] = pd.util.hash_pandas_object(frame.drop(columns=[target, *filter(None, [date])]), index=False)
@@ -101,7 +57,7 @@ def replaced_rows(
         return tables.transform("max").fillna(-1).to_numpy()
 
     table = rows.table.to_numpy()
-    if sole(values.columns, "id"):
+    if sole(parsed.columns, "id"):
         replaced = priced & (table < last_table(standing & priced, "listing", "day"))
         # A price that is blank, absent or only asked erases no sale, but a sale does erase the listing that it was.
         replaced |= ~priced & (table < last_table(standing, "listing", "day"))
@@ -112,23 +68,20 @@ def replaced_rows(
     # A held-out sale is the same sale though its price or its date was corrected.
     for same in (["listing", "day"], ["listing", "price"], ["listing", "day", "price"]):
         lookalikes = rows[standing].duplicated(["table", *same]).to_numpy()
-        if sole(values.columns, "id") or len(same) == 3 or tells_rows_apart(lookalikes):
+        if sole(parsed.columns, "id") or len(same) == 3 or tells_rows_apart(lookalikes):
             replaced |= priced & (last_table(held_out & priced, *same) >= 0)
     return replaced & standing
 
 
-def undated_rows(values: Values, priced: np.ndarray) -> np.ndarray:
-    """Where sales have dates, the prices that lack one or have a mistyped year. Any date given them would be wrong."""
-    if not (name := sole(values.columns, "date")):
-        return np.zeros(len(priced), dtype=bool)
-    days = values.frame[name].to_numpy()
-    known = np.sort(days[priced & ~np.isnan(days)])
+def plausible_dates(days: np.ndarray) -> tuple[float, float]:
+    """The first and last day on which one of these sales can have been. Outside them, a year was mistyped."""
+    known = np.sort(days[~np.isnan(days)])
     if not len(known):
-        return priced
+        return np.nan, np.nan
     known = _without_late_strays(known)
     early = np.quantile(known, 0.02, method="higher")
     first = early - 3 * max(known[-1] - early, 365) - _DECADE_DAYS  # old sales are often few, and move no value
-    return priced & ~((days >= first) & (days <= known[-1]))
+    return float(first), float(known[-1])
 
 
 def _without_late_strays(days: np.ndarray) -> np.ndarray:

@@ -10,8 +10,8 @@ from shared.tables.layout import name_key, name_words
 from shared.tables.listings import Listings
 from shared.tables.roles import named
 from train.cleaning.odd_rows import LEAST_SALES
-from train.data.parsing import Values
-from train.homes import any_of
+from train.data.parsing import Parsed
+from train.rows.homes import any_of
 
 _SOLD = r"(?:sold|sld|closed|cls?d|settled|leased|rented|let|vendu|vendid[oa]|venduto|verkauft|verkocht)\b"
 _NOT_YET = r".*\b(?:stc|subject to|agreed|conditional\w*|reserv\w*|under)\b"
@@ -24,12 +24,12 @@ _ON_THE_MARKET = (
 _LEAST_SHARE = 0.1  # a few odd statuses among listings on the market are no sales
 
 
-def status_columns(values: Values) -> list[str]:
+def status_columns(parsed: Parsed) -> list[str]:
     """The columns that say whether a home has sold. They describe the listing, and nothing of the home."""
     found = []
-    for name in named(values.columns, "category"):
-        if not values.columns[name].given:
-            statuses = _words(pd.Series(values.frame[name].unique()))
+    for name in named(parsed.columns, "category"):
+        if not parsed.columns[name].given:
+            statuses = _words(pd.Series(parsed.frame[name].unique()))
             sold = _sold(statuses).any() and not statuses.eq("open").any()  # a kitchen can be open or closed
             on_the_market = statuses.str.match(_ON_THE_MARKET).any()
             if sum([sold, on_the_market, "status" in name_key(name)]) >= 2:
@@ -37,17 +37,18 @@ def status_columns(values: Values) -> list[str]:
     return found
 
 
-def unsold_rows(listings: Listings, values: Values, priced: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def unsold_rows(listings: Listings, parsed: Parsed, priced: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """The `priced` rows that have not sold, and the columns that say so.
 
     There are none where the asking price is the target: where it is named so, or nothing has sold.
     """
-    if _ASKING.search(name_words(named(values.columns, "target")[0])):
+    if _ASKING.search(name_words(named(parsed.columns, "target")[0])):
         return np.zeros(len(priced), dtype=bool), []
     found = {}
-    for name in status_columns(values):
-        statuses = _words(values.frame[name])
-        sold, blank = _sold(statuses).to_numpy(), (statuses == "").to_numpy()
+    for name in status_columns(parsed):
+        statuses = _words(parsed.frame[name])
+        sold = _sold(statuses).to_numpy()
+        blank = (statuses == "").to_numpy()
         if (sold & priced).sum() >= LEAST_SALES:
             found[name] = priced & ~sold & ~blank
             continue

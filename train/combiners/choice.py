@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from train.combiners.combiner import Combiner, Mean, RidgeStack, Weighted
+from train.combiners.combiner import Mean, RidgeStack, Weighted
 from train.combiners.mlp import Mlp
 from train.combiners.triad import Triad
 from train.config.schema import Config
-from train.features.wild_targets import robust_spread
-from train.homes import group_folds
-from train.numerics.metrics import loss
+from train.numerics.metrics import loss, robust_spread
+from train.rows.homes import group_folds
 
-COMBINERS: dict[str, type[Combiner]] = {
+AnyCombiner = Mean | Weighted | RidgeStack | Triad | Mlp
+COMBINERS: dict[str, type[AnyCombiner]] = {
     "mean": Mean,
     "weighted": Weighted,
     "ridge": RidgeStack,
@@ -24,22 +24,17 @@ _BATCHES = 20  # of homes, whose scores give the standard error of any metric
 _WILD_SPREADS = 8  # an error this large is the price's fault, and says nothing of which learner to trust
 
 
-def make_combiner(name: str, config: Config) -> Combiner:
-    log = config.combiner.scale == "log" and config.target.scale == "log"
-    return COMBINERS[name](config.combiner, config.target.metric, log)
-
-
 def fit_combiner(
     config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, groups: np.ndarray
-) -> tuple[str, Combiner]:
+) -> tuple[str, AnyCombiner]:
     """Learn from out-of-sample predictions (rows x learners), each made in one of the `folds`."""
     predictions, errors = _levelled(predictions, y, folds, log=config.target.scale == "log")
     usual = np.abs(errors) <= _WILD_SPREADS * robust_spread(errors)
-    predictions, y, folds, groups = predictions[usual], y[usual], folds[usual], groups[usual]
+    predictions, y, folds, groups = (each[usual] for each in (predictions, y, folds, groups))
     name: str = config.combiner.type if len(np.unique(groups)) >= _LEAST_ROWS else "mean"
     if name == "auto":
         name = _choose(config, predictions, y, folds, groups)
-    return name, make_combiner(name, config).fit(predictions, y)
+    return name, COMBINERS[name]().fit(predictions, y, config)
 
 
 def _levelled(predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, *, log: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +45,8 @@ def _levelled(predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, *, log:
     """
     errors = np.log(y[:, None] / predictions) if log else y[:, None] - predictions
     shared = pd.DataFrame(errors).groupby(folds).transform("median").to_numpy()
-    return predictions * np.exp(shared) if log else predictions + shared, (errors - shared).mean(axis=1)
+    levelled = predictions * np.exp(shared) if log else predictions + shared
+    return levelled, (errors - shared).mean(axis=1)
 
 
 def _choose(config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, groups: np.ndarray) -> str:
@@ -64,7 +60,7 @@ def _choose(config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.nd
         combined = np.empty(len(y))
         for fold in np.unique(folds):
             own = folds == fold
-            combined[own] = make_combiner(name, config).fit(predictions[~own], y[~own]).predict(predictions[own])
+            combined[own] = COMBINERS[name]().fit(predictions[~own], y[~own], config).predict(predictions[own])
         return np.array(
             [loss(config.target.metric, y[batches == at], combined[batches == at]) for at in range(_BATCHES)]
         )

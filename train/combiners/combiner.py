@@ -1,29 +1,31 @@
 """What every combiner does, and the simple ones."""
 
-from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from train.config import schema as config
+from train.config.schema import Config
 from train.state import Saved
 
 
-@dataclass
 class Combiner(Saved):
-    """Takes a column of values for each learner, and works on them in logs or as they are."""
+    """Takes rows x learners, and works on their values in logs or as they are."""
 
-    settings: config.Combiner
-    metric: str
-    log: bool
+    log_: bool
+    unit_: float
+    """In logs, prices are taken relative to the typical one; as they are, in units of it."""
+    weights_: np.ndarray
+    intercept_: float
 
-    def fit(self, predictions: np.ndarray, y: np.ndarray) -> "Combiner":
-        # In logs, prices are taken relative to the typical one; as they are, in units of it.
-        self.unit_ = float(np.exp(np.log(y).mean()) if self.log else np.abs(y).mean() or 1)
-        self.weights_, self.intercept_ = np.full(predictions.shape[1], 1 / predictions.shape[1]), 0.0
-        self.learn(self.scaled(predictions), y)
+    def fit(self, predictions: np.ndarray, y: np.ndarray, config: Config) -> Self:
+        self.log_ = config.combiner.scale == "log" and config.target.scale == "log"
+        self.unit_ = float(np.exp(np.log(y).mean()) if self.log_ else np.abs(y).mean() or 1)
+        self.weights_ = np.full(predictions.shape[1], 1 / predictions.shape[1])
+        self.intercept_ = 0.0
+        self.learn(self.scaled(predictions), y, config)
         return self
 
-    def learn(self, x: np.ndarray, y: np.ndarray) -> None:
+    def learn(self, x: np.ndarray, y: np.ndarray, config: Config) -> None:
         """Set the weights from scaled predictions and the unscaled target."""
 
     def combine(self, x: np.ndarray) -> np.ndarray:
@@ -35,20 +37,20 @@ class Combiner(Saved):
         return np.where(lowest > 0, np.maximum(combined, lowest / 2), combined)  # an intercept makes no price negative
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
-        return np.log(values / self.unit_) if self.log else values / self.unit_
+        return np.log(values / self.unit_) if self.log_ else values / self.unit_
 
     def unscaled(self, values: np.ndarray) -> np.ndarray:
-        return (np.exp(values) if self.log else values) * self.unit_
+        return (np.exp(values) if self.log_ else values) * self.unit_
 
 
-class Mean(Combiner):
+class Mean(Combiner, tag="mean combiner"):
     """Equal weights."""
 
 
-class Weighted(Combiner):
+class Weighted(Combiner, tag="weighted combiner"):
     """Weights of 0 or more that add up to 1, so that a value always lies among the learners' own."""
 
-    def learn(self, x: np.ndarray, y: np.ndarray) -> None:
+    def learn(self, x: np.ndarray, y: np.ndarray, config: Config) -> None:
         from scipy.optimize import nnls
 
         errors = x - self.scaled(y)[:, None]
@@ -58,10 +60,11 @@ class Weighted(Combiner):
         self.weights_ = weights / weights.sum()
 
 
-class RidgeStack(Combiner):
-    def learn(self, x: np.ndarray, y: np.ndarray) -> None:
+class RidgeStack(Combiner, tag="ridge combiner"):
+    def learn(self, x: np.ndarray, y: np.ndarray, config: Config) -> None:
         from sklearn.linear_model import Ridge
 
-        settings = self.settings.ridge
+        settings = config.combiner.ridge
         model = Ridge(settings.alpha, positive=settings.positive, tol=1e-8).fit(x, self.scaled(y))
-        self.weights_, self.intercept_ = model.coef_, float(model.intercept_)
+        self.weights_ = model.coef_
+        self.intercept_ = float(model.intercept_)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from train.combiners.combiner import Combiner
+from train.config.schema import Config
 from train.numerics.metrics import loss
 
 Objective = Callable[[np.ndarray], float]
@@ -14,10 +15,12 @@ _MULTIPLIERS = (0.5, 2.0)
 _AXES = np.array([[0.5, 0.5], [1.0, -1.0]])
 
 
-class Triad(Combiner):
-    def learn(self, x: np.ndarray, y: np.ndarray) -> None:
-        settings = self.settings.triad
-        metric = self.metric if settings.metric == "auto" else settings.metric
+class Triad(Combiner, tag="triad combiner"):
+    multipliers_: np.ndarray
+
+    def learn(self, x: np.ndarray, y: np.ndarray, config: Config) -> None:
+        settings = config.combiner.triad
+        metric = config.target.metric if settings.metric == "auto" else settings.metric
 
         def objective(combined: np.ndarray) -> float:
             return loss(metric, y, self.unscaled(combined))
@@ -40,7 +43,7 @@ def _best_multiplier(column: np.ndarray, objective: Objective) -> float:
 
 
 def _descend(pair: np.ndarray, objective: Objective, step: float, iterations: int) -> np.ndarray:
-    """A neuron's two weights: fixed steps against the sign of a numerical gradient, until a place recurs."""
+    """Weights for `pair`, rows x 2: fixed steps against the sign of a numerical gradient, until a place recurs."""
 
     def weights(place: np.ndarray) -> np.ndarray:
         return 0.5 + step * place @ _AXES
@@ -52,7 +55,8 @@ def _descend(pair: np.ndarray, objective: Objective, step: float, iterations: in
             seen[tuple(place)] = objective(pair @ weights(place))
         return seen[tuple(place)]
 
-    place, visited = np.zeros(2), set()
+    place = np.zeros(2)
+    visited = set()
     score(place)
     for _ in range(iterations):
         visited.add(tuple(place))

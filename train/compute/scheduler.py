@@ -1,10 +1,11 @@
-"""Runs independent fits side by side within the thread budget, on the devices that the run may use."""
+"""Runs tasks within the thread budget, the longest first, on the devices that the run may use."""
 
+import heapq
+import itertools
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 from shared.cli.output import Say, silent
@@ -13,11 +14,11 @@ from shared.machine.threads import thread_budget
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Elsewhere = Callable[[Callable[["Workers"], Any]], Any]
-"""Runs a piece of work on another machine, with that machine's workers."""
 _ROWS_A_THREAD = 10_000
+_LEAST_SHARED_ITEMS = 8
 _counting = threading.Lock()
 _counts_in_use: list[int] = []
+_this_thread = threading.local()
 
 
 @contextmanager
@@ -36,72 +37,102 @@ def steady_threads(wanted: int) -> Iterator[int]:
             _counts_in_use.pop()
 
 
-@dataclass
-class Workers:
-    pool: ThreadPoolExecutor
-    threads: int = 1
-    """For each fit."""
-    gpu: bool = False
-    say: Say = silent
-    elsewhere: Elsewhere | None = None
-    _gpu_turn: threading.Lock = field(default_factory=threading.Lock)
-    _failed_on_gpu: set[str] = field(default_factory=set)
+class Scheduler:
+    """A task starts only when those that it needs are done, so no thread waits for work that has not begun."""
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """Never call this from inside `work`: the pool could run out of threads."""
-        return list(self.pool.map(work, items))
+    def __init__(self, tasks_at_once: int, threads: int, *, gpu: bool, say: Say) -> None:
+        self.threads = threads
+        """For each task."""
+        self._pool = ThreadPoolExecutor(tasks_at_once, initializer=setattr, initargs=(_this_thread, "pooled", True))
+        self._size = tasks_at_once
+        self._gpu = gpu
+        self._say = say
+        self._lock = threading.Lock()
+        self._ready: list[tuple[float, int, Callable[[], Any], Future[Any]]] = []
+        self._order = itertools.count()
+        self._gpu_turn = threading.Lock()
+        self._failed_on_gpu: set[str] = set()
 
-    def run(self, work: Callable[[], Result]) -> Result:
-        return self.pool.submit(work).result()
+    def submit(self, work: Callable[..., Result], *needs: Future[Any], priority: float) -> Future[Result]:
+        """Call `work` with the results of `needs`. Of the tasks that are ready, the highest priority goes first."""
+        future: Future[Result] = Future()
+        awaited = len(needs) + 1
 
-    def anywhere(self, work: Callable[["Workers"], Result]) -> Result:
-        """For a whole pipeline's work, which may go to a cluster. Only what it returns comes back."""
-        return self.elsewhere(work) if self.elsewhere else work(self)
+        def one_less(_: object) -> None:
+            nonlocal awaited
+            with self._lock:
+                awaited -= 1
+                if awaited:
+                    return
+                task = (-priority, next(self._order), lambda: work(*(need.result() for need in needs)), future)
+                heapq.heappush(self._ready, task)
+            try:
+                self._pool.submit(self._run_next)
+            except RuntimeError as error:  # the scheduler is closed, or there is no room for another thread
+                with suppress(InvalidStateError):
+                    future.set_exception(error)
+
+        for need in needs:
+            need.add_done_callback(one_less)
+        one_less(None)
+        return future
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """The caller works through the items itself, and threads that have nothing else to do join in."""
+        results: dict[int, Result] = {}
+        waiting = enumerate(items)
+
+        def drain() -> None:
+            for at, item in waiting:
+                results[at] = work(item)
+
+        helpers = [self.submit(drain, priority=-1) for _ in range(min(self._size, len(items)) - 1)]
+        drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return [results[at] for at in range(len(items))]
 
     def on_best_device(self, library: str, fit: Callable[[bool], Result]) -> tuple[Result, str]:
         """Call `fit(True)` for the GPU and, if that fails, `fit(False)`. Gives the device really used."""
-        if self.gpu and library not in self._failed_on_gpu:
+        if self._gpu and library not in self._failed_on_gpu:
             with self._gpu_turn:
                 try:
                     if library not in self._failed_on_gpu:
                         return fit(True), "cuda"
                 except Exception as error:  # each library has its own, and CatBoost stays broken after one
                     self._failed_on_gpu.add(library)
-                    self.say(f"{library} failed on the GPU, so it runs on the CPU: {first_line(error)}.")
+                    self._say(f"{library} failed on the GPU, so it runs on the CPU: {first_line(error)}.")
         return fit(False), "cpu"
 
+    def close(self) -> None:
+        """Wait for the tasks that are running, and drop the rest."""
+        self._pool.shutdown(cancel_futures=True)
 
-def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """A thread for each item. They take no share of the budget, so `work` must only hand fits to `Workers`."""
-    pool = ThreadPoolExecutor(len(items))
-    try:
-        futures = [pool.submit(work, item) for item in items]
-        for future in as_completed(futures):
-            future.result()  # the first failure ends the run, without waiting for the others
-        return [future.result() for future in futures]
-    finally:
-        pool.shutdown(wait=False)
+    def _run_next(self) -> None:
+        with self._lock:
+            *_, task, future = heapq.heappop(self._ready)
+        if not future.done() and future.set_running_or_notify_cancel():
+            try:
+                future.set_result(task())
+            except BaseException as error:
+                future.set_exception(error)
 
 
 @contextmanager
-def start_workers(
-    *, fits: int = 1, rows: int = 0, gpu: bool = False, say: Say = silent, elsewhere: Elsewhere | None = None
-) -> Iterator[Workers]:
+def start_scheduler(*, fits: int = 1, rows: int = 0, gpu: bool = False, say: Say = silent) -> Iterator[Scheduler]:
     """One thread a fit wastes the least. Cores that would otherwise idle are shared out, on large data."""
     from threadpoolctl import threadpool_limits
 
     threads = max(1, min(thread_budget() // fits, rows // _ROWS_A_THREAD))
-    pool = ThreadPoolExecutor(thread_budget() // threads)
-    try:
-        with steady_threads(threads), threadpool_limits(threads, user_api="blas"):
-            yield Workers(pool, threads, gpu, say, elsewhere)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    scheduler = Scheduler(thread_budget() // threads, threads, gpu=gpu, say=say)
+    with steady_threads(threads), threadpool_limits(threads, user_api="blas"), closing(scheduler):
+        yield scheduler
 
 
 def on_free_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`map` on the whole thread budget, unless the caller is itself one of many threads, or the items are few."""
-    if len(items) < 8 or threading.current_thread() is not threading.main_thread():
+    """`map` on the whole thread budget, unless the caller is one of a scheduler's tasks, or the items are few."""
+    if len(items) < _LEAST_SHARED_ITEMS or getattr(_this_thread, "pooled", False):
         return list(map(work, items))
-    with start_workers() as workers:
-        return workers.map(work, items)
+    with start_scheduler() as scheduler:
+        return scheduler.map(work, items)

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from shared.errors import InputError, closest, first_line
+from shared.errors import InputError, Option, closest, first_line
 from shared.tables.roles import ONE_COLUMN_ROLES
 from train.config.schema import Config
 
@@ -67,7 +67,8 @@ class ConfigLayers:
     def vary_by_size(self, keys: Iterable[str]) -> bool:
         """Whether any of these settings, named as in "validation.folds", depends on the number of rows."""
         chosen = attrgetter(*keys)
-        return any(chosen(self.for_rows(rows)) != chosen(self.for_rows(0)) for rows in self._sizes())
+        smallest = chosen(self.for_rows(0))
+        return any(chosen(self.for_rows(rows)) != smallest for rows in self._sizes())
 
     def _sizes(self) -> set[int]:
         return {0, *(rows for layer in self.layers for rows in self._by_size(layer))}
@@ -91,21 +92,25 @@ def _find(name: str) -> Path:
         return Path(name)
     if name.lower() not in presets:
         raise InputError(
-            f'"{name}" is no file or preset.{closest(name, presets)} The presets are {", ".join(presets)}.'
+            f'"{name}" is no file or preset.{closest(name, presets)}', f"The presets are {', '.join(presets)}."
         )
     return presets[name.lower()]
 
 
 def _read(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{path} is over 1 MiB, the limit for a config. Give --config a YAML file of settings.")
+        raise InputError(
+            f"{path} is over 1 MiB, the limit for a config.", "Give ", Option("config"), " a YAML file of settings."
+        )
     try:
         settings = yaml.load(path.read_bytes(), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.problem}. Mend the YAML there; it is indented with spaces.") from error
+        raise InputError(
+            f"{path}{line}: {error.problem}.", "Mend the YAML there; it is indented with spaces."
+        ) from error
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} could not be read: {first_line(error)}. Save it as UTF-8 YAML.") from error
+        raise InputError(f"{path} could not be read: {first_line(error)}.", "Save it as UTF-8 YAML.") from error
     if not isinstance(settings, dict | None):
         raise InputError(f"{path} must hold settings as `key: value` lines, such as `seeds: 3`.")
     return settings or {}
@@ -121,7 +126,8 @@ def _merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]
 
 def _without_displaced_roles(under: dict[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     """--target on the command line replaces the target in a config file, and likewise other single roles."""
-    old, new = under.get("roles"), over.get("roles")
+    old = under.get("roles")
+    new = over.get("roles")
     if not isinstance(old, dict) or not isinstance(new, dict):
         return under
     taken = [role for role in ONE_COLUMN_ROLES if role in new.values()]

@@ -19,9 +19,6 @@ Positive = Annotated[float, Field(gt=0)]
 Amount = Annotated[float, Field(ge=0)]
 MetricName = Literal["auto", "rmsle", "rmse", "mae", "r2", "mdape", "ppe10"]
 CombinerName = Literal["mean", "weighted", "ridge", "triad", "mlp"]
-LearnerType = Literal[
-    "gaussian_process", "lightgbm", "catboost", "xgboost", "ridge", "elastic_net", "random_forest", "gradient_boosting"
-]
 
 
 class Section(BaseModel):
@@ -37,20 +34,20 @@ class Section(BaseModel):
         return given
 
 
-class Target(Section):
+class TargetSettings(Section):
     price: Literal["auto", True, False]
     scale: Literal["auto", "log", "plain"]
     metric: MetricName
 
 
-class Cleaning(Section):
+class CleaningSettings(Section):
     nominal_share: Share
     copy_correlation: Share
     price_correlation: Share
     named_price_correlation: Share
 
 
-class Validation(Section):
+class ValidationSettings(Section):
     scheme: Literal["auto", "forward", "kfold"]
     folds: Folds
     forward_rows: Count
@@ -60,35 +57,35 @@ class Validation(Section):
     inner_folds: Folds
 
 
-class Ranges(Section):
+class RangesSettings(Section):
     coverage: Annotated[float, Field(gt=0, lt=1)]
     grades: Annotated[list[Positive], Field(min_length=3, max_length=3)]
     far_years: Amount
     far_km: Positive
 
 
-class Comparables(Section):
+class ComparablesSettings(Section):
     street: Amount
     year: Amount
 
 
-class Domain(Section):
+class DomainSettings(Section):
     enabled: bool
     columns: dict[str, str]
 
 
-class Columns(Section):
+class ColumnsSettings(Section):
     skew: Amount
     rarely_empty: Share
 
 
-class TargetEncoding(Section):
+class TargetEncodingSettings(Section):
     enabled: bool
     smoothing: Amount
     least_homes: Annotated[int, Field(ge=3)]
 
 
-class IdNeighbours(Section):
+class IdNeighboursSettings(Section):
     enabled: Literal["auto", True, False]
     k: Few
     weights: Literal["plain", "distance"]
@@ -96,7 +93,7 @@ class IdNeighbours(Section):
     margin: Amount
 
 
-class Embeddings(Section):
+class EmbeddingsSettings(Section):
     leave_out: list[str]
     photo_components: Few
     text_components: Few
@@ -106,60 +103,60 @@ class Embeddings(Section):
     agreement: bool
 
 
-class Polynomial(Section):
+class PolynomialSettings(Section):
     enabled: bool
     columns: Annotated[int, Field(ge=1, le=30)]
     degree: Annotated[int, Field(ge=2, le=3)]
 
 
-class WildTargets(Section):
+class WildTargetsSettings(Section):
     enabled: bool
     spreads: Positive
     least_error: Amount
 
 
-class Market(Section):
+class MarketSettings(Section):
     enabled: bool
     least_sales: Count
     trend_years: Positive
 
 
-class Neighbours(Section):
+class NeighboursSettings(Section):
     enabled: bool
     counts: Annotated[list[Few], Field(min_length=1)]
     streets_a_year: Amount
 
 
-class History(Section):
+class HistorySettings(Section):
     enabled: bool
     least_days: Count
 
 
-class Words(Section):
+class WordsSettings(Section):
     enabled: bool
     terms: Annotated[int, Field(ge=2, le=200_000)]
     components: Few
 
 
-class Features(Section):
+class FeaturesSettings(Section):
     postcode_areas: bool
-    wild_targets: WildTargets
-    market: Market
-    neighbours: Neighbours
-    history: History
-    words: Words
-    domain: Domain
+    wild_targets: WildTargetsSettings
+    market: MarketSettings
+    neighbours: NeighboursSettings
+    history: HistorySettings
+    words: WordsSettings
+    domain: DomainSettings
     formulas: dict[str, str]
-    columns: Columns
-    target_encoding: TargetEncoding
-    id_neighbours: IdNeighbours
-    embeddings: Embeddings
-    polynomial: Polynomial
+    columns: ColumnsSettings
+    target_encoding: TargetEncodingSettings
+    id_neighbours: IdNeighboursSettings
+    embeddings: EmbeddingsSettings
+    polynomial: PolynomialSettings
 
 
-class Learner(Section):
+class LearnerSettings(Section):
     name: Annotated[str, Field(min_length=1)]
-    type: LearnerType
+    type: str
     params: dict[str, Any] = {}
     early_stopping: Count | None = None
     huber: Positive | None = None
@@ -169,41 +166,40 @@ class Learner(Section):
     @classmethod
     def _numbers(cls, params: dict[str, Any]) -> dict[str, Any]:
         """YAML reads 1e-3, like "0.001", as text."""
-        numeric = {
-            key: float(value) for key, value in params.items() if isinstance(value, str) and _NUMBER.fullmatch(value)
-        }
-        return params | {
-            key: int(value) if value.is_integer() and "." not in params[key] else value
-            for key, value in numeric.items()
-        }
+        read = dict(params)
+        for key, text in params.items():
+            if isinstance(text, str) and _NUMBER.fullmatch(text):
+                number = float(text)
+                read[key] = int(number) if number.is_integer() and "." not in text else number
+        return read
 
 
-class RidgeStack(Section):
+class RidgeStackSettings(Section):
     alpha: Amount
     positive: bool
 
 
-class Triad(Section):
+class TriadSettings(Section):
     metric: MetricName
     step: Positive
     iterations: Count
 
 
-class Mlp(Section):
+class MlpSettings(Section):
     hidden: Few
     alpha: Amount
     iterations: Count
 
 
-class Combiner(Section):
+class CombinerSettings(Section):
     type: Literal["auto", CombinerName]
     scale: Literal["log", "price"]
     candidates: Annotated[list[CombinerName], Field(min_length=1)]
     tie: Share
     evidence: Amount
-    ridge: RidgeStack
-    triad: Triad
-    mlp: Mlp
+    ridge: RidgeStackSettings
+    triad: TriadSettings
+    mlp: MlpSettings
 
 
 class Config(Section):
@@ -212,18 +208,18 @@ class Config(Section):
     date_order: DateOrder | None
     as_of: str | date | None
     until: str | date | None
-    target: Target
-    cleaning: Cleaning
+    target: TargetSettings
+    cleaning: CleaningSettings
     seed: Annotated[int, Field(ge=0, le=2**30)]
     seeds: Few
     device: Literal["auto", "cuda", "cpu"]
     gpu_rows: Count
-    validation: Validation
-    features: Features
-    learners: Annotated[list[Learner], Field(min_length=1)]
-    combiner: Combiner
-    ranges: Ranges
-    comparables: Comparables
+    validation: ValidationSettings
+    features: FeaturesSettings
+    learners: Annotated[list[LearnerSettings], Field(min_length=1)]
+    combiner: CombinerSettings
+    ranges: RangesSettings
+    comparables: ComparablesSettings
 
     @property
     def as_of_day(self) -> float | None:

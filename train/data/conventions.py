@@ -1,29 +1,68 @@
 """What the training tables settled for every later one, so that a row is read alike in any company."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import pandas as pd
+import numpy as np
 
-from train.homes import Arrays, is_empty
+from shared.tables.listings import Listings
+from train.data.assemble import read_places
+from train.data.parsing import Parsed
+from train.numerics.geography import central_meridian
+from train.rows.homes import Arrays, is_empty
 from train.state import Saved
+
+_LEAST_BOUNDED_ROWS = 20
+_WILD_SPANS = 3
+_RARE_WORDS = 0.01
+_LEAST_ODD_CELLS = 3
 
 
 @dataclass
-class Conventions(Saved):
+class Conventions(Saved, tag="conventions"):
     bounds: dict[str, list[float]]
     """For each numeric column, the range outside which a value looks as if it came from another column."""
     wordless: list[str]
     """Those of them in which a word is no ordinary thing."""
     meridian: float | None
     """The longitude about which places lie, if they are in degrees."""
-    constants: dict[str, float | str]
+    constants: dict[str, float | str] = field(default_factory=dict)
     """The one value of each column that taught nothing for having no other."""
 
-    def unlike_constants(self, frame: pd.DataFrame) -> Arrays:
+    @classmethod
+    def of(cls, parsed: Parsed, rows: np.ndarray) -> "Conventions":
+        bounds = {}
+        for name in parsed.unreadable.columns:
+            known = parsed.frame[name][rows].dropna().to_numpy()
+            if len(known) >= _LEAST_BOUNDED_ROWS:
+                low = np.quantile(known, 0.01, method="higher")
+                high = np.quantile(known, 0.99, method="lower")
+                if high > low:
+                    bounds[name] = [float(low - _WILD_SPANS * (high - low)), float(high + _WILD_SPANS * (high - low))]
+        words = parsed.unreadable[rows].sum()
+        wordless = [name for name in bounds if words[name] <= 1 + _RARE_WORDS * rows.sum()]
+        return cls(bounds, wordless, central_meridian(read_places(parsed)[rows]))
+
+    def shifted_rows(self, listings: Listings, parsed: Parsed) -> np.ndarray:
+        """Rows with more cells than the header, or with several cells that cannot belong where they stand.
+
+        A mansion is far above the range in many columns, so being too large never suffices.
+        """
+        wordless = [name for name in self.wordless if name in parsed.unreadable]
+        words = parsed.unreadable[wordless].to_numpy(dtype=bool).sum(axis=1)
+        below = np.zeros(len(words), dtype=int)
+        above = np.zeros(len(words), dtype=int)
+        for name in self.bounds.keys() & set(parsed.frame.columns):
+            below += parsed.frame[name].to_numpy() < self.bounds[name][0]
+            above += parsed.frame[name].to_numpy() > self.bounds[name][1]
+        odd_cells = words + below + above
+        jumbled = (words + below > 0) & (above > 0) & (odd_cells >= _LEAST_ODD_CELLS)
+        excess = np.concatenate([table.excess for table in listings.tables])
+        return (excess > 0) | jumbled | ((excess < 0) & (odd_cells > 0))
+
+    def unlike_constants(self, parsed: Parsed) -> Arrays:
         """The rows that have another value, under the words of their flag."""
         flags = {}
         for name, constant in self.constants.items():
-            if name in frame:
-                cells = frame[name].to_numpy(dtype=object if isinstance(constant, str) else float)
-                flags[f"{name} is new to the model"] = ~is_empty(cells) & (cells != constant)
+            cells = parsed.frame[name].to_numpy(dtype=object if isinstance(constant, str) else float)
+            flags[f"{name} is new to the model"] = ~is_empty(cells) & (cells != constant)
         return flags

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from shared.errors import InputError, count
+from shared.errors import InputError, Option, count
 from shared.tables.cells import is_missing, yes_or_no
 from shared.tables.dates import DateColumn, DateOrder
 from shared.tables.layout import Table
@@ -28,7 +28,7 @@ class Spelling:
 
 
 @dataclass(frozen=True)
-class Values:
+class Parsed:
     frame: pd.DataFrame
     """Floats for numbers and dates, labels for categories and homes."""
     unreadable: pd.DataFrame
@@ -37,35 +37,41 @@ class Values:
     """With the spellings that were found."""
 
 
-def read_values(listings: Listings, columns: Mapping[str, Column], spelling: Spelling) -> Values:
+def parse(listings: Listings, columns: Mapping[str, Column], spelling: Spelling) -> Parsed:
     columns = dict(columns)
     numeric = named(columns, *NUMERIC_ROLES)
     parts = []
     for table in listings.tables:
         here = [name for name in numeric if name in table.cells]
-        numbers = _numbers(table, [name for name in here if not columns[name].dates], columns, spelling.decimal)
+        undated = [name for name in here if not columns[name].dates]
+        typed = {name: table.typed[name] for name in undated if name in table.typed}
+        columns |= {
+            name: replace(columns[name], unit=columns[name].unit or _header_unit(table, name)) for name in typed
+        }
+        numbers = _numbers(table, [name for name in undated if name not in typed], columns, spelling.decimal)
         dates = _dates(table, [name for name in here if columns[name].dates], columns, spelling.date_order)
-        parts.append(pd.DataFrame(numbers | dates, index=range(len(table.cells)), columns=numeric, dtype=float))
+        parts.append(pd.DataFrame(typed | numbers | dates, index=range(len(table.cells)), columns=numeric, dtype=float))
     frame = pd.concat(parts, ignore_index=True)
     cells = listings.cells.reindex(columns=list(columns), fill_value="")
     unreadable = pd.DataFrame({name: frame[name].isna() & ~is_missing(cells[name]) for name in numeric}, frame.index)
     words = pd.DataFrame({name: labels(cells[name]) for name in named(columns, "category", "home")}, frame.index)
-    return Values(pd.concat([frame, words], axis=1), unreadable, columns)
+    return Parsed(pd.concat([frame, words], axis=1), unreadable, columns)
 
 
-def unreadable_notes(listings: Listings, values: Values, rows: np.ndarray) -> list[str]:
+def unreadable_notes(listings: Listings, parsed: Parsed, rows: np.ndarray) -> list[str]:
     notes = []
-    for name in values.unreadable.columns:
-        if len(bad := np.flatnonzero(values.unreadable[name] & rows)):
-            kind = "date" if values.columns[name].dates else "number"
+    for name in parsed.unreadable.columns:
+        if len(bad := np.flatnonzero(parsed.unreadable[name] & rows)):
+            kind = "date" if parsed.columns[name].dates else "number"
             example = f'"{listings.cells[name][bad[0]][:40]}" ({listings.places(bad[:1])})'
             notes.append(f'"{name}" holds no {kind} in {count(len(bad), "cell")}, such as {example}; read as empty.')
     return notes
 
 
-def with_yes_and_no(listings: Listings, values: Values, examples: Mapping[str, np.ndarray]) -> Values:
+def with_yes_and_no(listings: Listings, parsed: Parsed, examples: Mapping[str, np.ndarray]) -> Parsed:
     """Spell each yes and no as the column's `examples` do, if those are all yes or no. They come commonest first."""
-    frame, unreadable = values.frame.copy(), values.unreadable.copy()
+    frame = parsed.frame.copy()
+    unreadable = parsed.unreadable.copy()
     for name in examples.keys() & set(frame) & set(listings.cells):
         known = pd.Series(examples[name]).dropna()
         if name in unreadable:
@@ -75,20 +81,21 @@ def with_yes_and_no(listings: Listings, values: Values, examples: Mapping[str, n
         elif yes_or_no(known := known[known != ""].astype("str")).notna().all():
             spelling = known.groupby(yes_or_no(known)).first()
             frame[name] = yes_or_no(frame[name]).map(spelling).fillna(frame[name]).astype("str")
-    return replace(values, frame=frame, unreadable=unreadable)
+    return replace(parsed, frame=frame, unreadable=unreadable)
 
 
 def _numbers(
     table: Table, names: list[str], columns: dict[str, Column], asked: Decimal | None
 ) -> dict[str, np.ndarray]:
-    parsed = {name: NumberColumn(table.cells[name]) for name in names}
-    votes = {name: cells.decimal_votes() for name, cells in parsed.items()}
+    """Also notes in `columns` the spellings that it finds."""
+    cells_of = {name: NumberColumn(table.cells[name]) for name in names}
+    votes = {name: cells.decimal_votes() for name, cells in cells_of.items()}
     shown = {name: votes[name].most_common(1)[0][0] for name in names if votes[name]}
     against = [name for name, mark in shown.items() if columns[name].decimal not in (None, mark)]
     in_doubt = 0 < sum(votes[name][shown[name]] for name in against) < _LEAST_PROOFS
     in_file = set(shown.values())
     values = {}
-    for name, cells in parsed.items():
+    for name, cells in cells_of.items():
         column = columns[name]
         mark: Decimal | None = None
         if column.role in ("latitude", "longitude"):  # which never run to thousands
@@ -104,10 +111,9 @@ def _numbers(
         elif table.decimal_point and not in_doubt:
             mark = "point"
         if mark is None and (row := cells.either_way()) is not None:
-            raise InputError(
-                f'{table.path}, line {table.cells.index[row]}: "{table.cells[name].iloc[row]}" in column "{name}" '
-                "could be a fraction or thousands. Say which mark is the decimal: --decimal point or --decimal comma."
-            )
+            problem = f"{_cell(table, name, row)} could be a fraction or thousands."
+            choice = _either("decimal", "point", "comma")
+            raise InputError(problem, "Say which mark is the decimal: ", *choice, column=name)
         columns[name] = replace(column, decimal=column.decimal or mark, unit=column.unit or cells.unit())
         values[name] = cells.values(mark or shown.get(name, "point"), columns[name].unit)
     return values
@@ -116,20 +122,16 @@ def _numbers(
 def _dates(
     table: Table, names: list[str], columns: dict[str, Column], asked: DateOrder | None
 ) -> dict[str, np.ndarray]:
-    parsed = {name: DateColumn(table.cells[name]) for name in names}
-    in_file: Counter[DateOrder] = sum((cells.order_votes() for cells in parsed.values()), Counter())
+    """Also notes in `columns` the orders that it finds."""
+    cells_of = {name: DateColumn(table.cells[name]) for name in names}
+    in_file: Counter[DateOrder] = sum((cells.order_votes() for cells in cells_of.values()), Counter())
     values = {}
-    for name, cells in parsed.items():
-        votes, trained = cells.order_votes() or in_file, columns[name].date_order
-        order, doubt = asked, ""
-        if not asked:
-            order, doubt = _date_order(votes, trained)
+    for name, cells in cells_of.items():
+        trained = columns[name].date_order
+        order, doubt = (asked, "") if asked else _date_order(cells.order_votes() or in_file, trained)
         if order is None and (row := cells.either_way()) is not None:
-            raise InputError(
-                f'{table.path}, line {table.cells.index[row]}: "{table.cells[name].iloc[row]}" in column "{name}" '
-                f"could have the day or the month first{doubt}. "
-                "Say which: --date-order day-first or --date-order month-first."
-            )
+            problem = f"{_cell(table, name, row)} could have the day or the month first{doubt}."
+            raise InputError(problem, "Say which: ", *_either("date_order", "day-first", "month-first"), column=name)
         columns[name] = replace(columns[name], date_order=trained or order)
         values[name] = cells.values(order or "day-first")
     return values
@@ -146,3 +148,16 @@ def _date_order(votes: Counter[DateOrder], trained: DateOrder | None) -> tuple[D
     if trained and against < _LEAST_PROOFS:
         return None, f": the earlier sales were {trained}, and only {count(against, 'date')} here must be {shown}"
     return shown, ""
+
+
+def _cell(table: Table, name: str, row: int) -> str:
+    return f'{table.path}, line {table.cells.index[row]}: "{table.cells[name].iloc[row]}" in column "{name}"'
+
+
+def _either(option: str, first: str, second: str) -> list[str | Option]:
+    return [Option(option, first), " or ", Option(option, second), "."]
+
+
+def _header_unit(table: Table, name: str) -> str | None:
+    """A later file may spell this column's cells with units."""
+    return NumberColumn(table.cells[name].iloc[:0]).unit()

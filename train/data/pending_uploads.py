@@ -11,12 +11,14 @@ from shared.errors import InputError, count, some
 from shared.store.upload_queue import UploadQueue
 
 # Above the times within which docs/service.md says that a running service publishes.
-PATIENCE_SECONDS, _SECONDS_A_GB = 30, 90
+PATIENCE_SECONDS = 30
+_SECONDS_A_GB = 90
 
 
 def wait_for_uploads(store: Path, say: Say, ids: Collection[str] | None = None) -> None:
     """Return once the store has what is acknowledged by now, for these listings or else for all."""
-    queue, awaited = UploadQueue(store), {}
+    queue = UploadQueue(store)
+    awaited = {}
     with suppress(OSError):  # the store is whole without the queue, which this user may not be allowed to read
         awaited = queue.listings()
     if awaited and ids is not None:
@@ -32,7 +34,8 @@ def wait_for_uploads(store: Path, say: Say, ids: Collection[str] | None = None) 
     while max(awaited) in queue.listings():
         if time.monotonic() > deadline:
             raise InputError(
-                f"{store} still lacks the service's {which}. If the service was killed, start it again, or run:\n"
-                f"  python -m extract.serve.publish_once {shlex.quote(str(store))}"
+                f"{store} still lacks the service's {which}.",
+                "If the service was killed, start it again, or run:\n"
+                f"  python -m extract.serve.publish_once {shlex.quote(str(store))}",
             )
         time.sleep(0.2)

@@ -1,35 +1,37 @@
-"""Joins listings to the store: each row's pooled photo vectors and its texts' vectors."""
+"""Joins listings to the store: each row's photos, and its texts' vectors."""
 
 import shlex
-from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
-from shared.errors import InputError, count, some
-from shared.store.prompts import LOOKS, PROMPTS, ROOMS
-from shared.store.reader import CHUNK_ROWS, DEFAULT_STORE, Kind, Store, among, beside_store, stray_uploads, text_key
+from shared.cli.output import Say
+from shared.errors import InputError, Option, count, some
+from shared.store.reader import (
+    CHUNK_ROWS,
+    DEFAULT_STORE,
+    Fingerprint,
+    Kind,
+    Store,
+    among,
+    beside_store,
+    open_store,
+    stray_uploads,
+    text_key,
+)
 from shared.store.texts import prepared_texts, text_digest
 from shared.tables.listings import Listings
 from shared.tables.roles import Column, named, sole
-from train.homes import Arrays
-
-LOOK_SCORES = "looks"
-
-
-def block_parts(block: str) -> tuple[Kind, str, str]:
-    """A block's kind, its encoder, and its text column or, for photos, its room or `LOOK_SCORES`."""
-    kind, encoder, column = [*block.split("/", 2), ""][:3]
-    return ("photos" if kind == "photos" else "texts"), encoder, column
-
-
-def block_source(block: str) -> tuple[Kind, str, str]:
-    """The stored vectors that a block is made from: their kind, encoder and text column."""
-    kind, encoder, part = block_parts(block)
-    return kind, encoder, part if kind == "texts" else ""
+from train.data.media import Request
+from train.data.pending_uploads import wait_for_uploads
+from train.rows.blocks import PHOTOS, TEXTS, BlockKey
+from train.rows.homes import Homes, any_of
+from train.rows.photos import Photos, unit_vectors
 
 
 def store_option(store: Store | None) -> list[str]:
@@ -37,9 +39,17 @@ def store_option(store: Store | None) -> list[str]:
     return ["--store", str(store.path)] if store and store.path != DEFAULT_STORE else []
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32)
-    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+def fingerprints(store: Store) -> dict[str, Fingerprint]:
+    """Under "photos/<encoder>" or "texts/<encoder>"."""
+    return {
+        BlockKey.of(kind, encoder): block.fingerprint
+        for kind, blocks in store.blocks.items()
+        for encoder, block in blocks.items()
+    }
+
+
+def _kind(block: BlockKey) -> Kind:
+    return "photos" if block.kind == PHOTOS else "texts"
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,26 @@ class _Links:
 
     rows: np.ndarray
     stored: np.ndarray
+
+
+@dataclass(frozen=True)
+class _StoredPhotos:
+    """Some of the store's photo vectors, which are read only when asked for."""
+
+    store: Store
+    encoder: str
+    rows: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), self.store.blocks["photos"][self.encoder].dim
+
+    def __getitem__(self, which: slice) -> np.ndarray:
+        return self.store.vectors("photos", self.encoder, self.rows[which])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's machines do not have the store, so they get the vectors."""
+        return np.asarray, (self[:],)
 
 
 class Join:
@@ -60,128 +90,140 @@ class Join:
         photoless: np.ndarray | None = None,
     ) -> None:
         """`rows` marks the rows that take part, and `photoless` those of them that get none of their id's photos."""
-        self._store, self._listings, self._columns, self._rows = store, listings, columns, rows
+        self.store = store
+        self._listings = listings
+        self._columns = columns
+        self._rows = rows
         self._keys = listings.photo_keys(columns)
-        shown = rows & (self._keys != "") & (True if photoless is None else ~photoless)
+        shown = rows & (self._keys != "")
+        if photoless is not None:
+            shown &= ~photoless
         owners = self._keys[shown].rename("listing_id").rename_axis("row").reset_index()
         photos = store.rows["photos"][["listing_id", "digest"]].drop_duplicates().rename_axis("stored").reset_index()
         self.photos = owners.merge(photos, on="listing_id").sort_values(["row", "digest"])
         """A row for each photo in use, with its `row` in the listings and its `digest`."""
-        self._links = {"": _Links(self.photos["row"].to_numpy(), self.photos.stored.to_numpy())}
-        for name in named(columns, "text"):
-            self._links[name] = self._text_links(listings.cells[name])
+        self._links = {name: self._text_links(listings.cells[name]) for name in named(columns, "text")}
+        """By text column, and under "" for the photos."""
+        self._links[""] = _Links(self.photos["row"].to_numpy(), self.photos.stored.to_numpy())
 
     @property
     def photo_counts(self) -> np.ndarray:
         return np.bincount(self.photos["row"], minlength=len(self._keys))
 
     def stray_uploads(self) -> list[str]:
-        return stray_uploads(self._store.rows["photos"], self._keys)
+        return stray_uploads(self.store.rows["photos"], self._keys)
 
-    def blocks(self) -> list[str]:
-        """Every block that the store could give these listings."""
-        photos = [f"photos/{encoder}" for encoder in self._store.blocks["photos"]] if len(self.photos) else []
-        prompted = [block for block in photos if self._prompts(block_parts(block)[1]) is not None]
-        photos += [f"{block}/{part}" for block in prompted for part in [LOOK_SCORES, *ROOMS]]
-        columns = [name for name in self._links if name and len(self._links[name].rows)]
-        return photos + [f"texts/{encoder}/{name}" for encoder in self._store.blocks["texts"] for name in columns]
+    def blocks(self) -> list[BlockKey]:
+        """All that the store could give these listings."""
+        photos = [BlockKey.of(PHOTOS, encoder) for encoder in self.store.blocks["photos"] if len(self.photos)]
+        columns = [name for name, links in self._links.items() if name and len(links.rows)]
+        return photos + [
+            BlockKey.of(TEXTS, encoder, name) for encoder in self.store.blocks["texts"] for name in columns
+        ]
 
-    def unseen(self, block: str) -> np.ndarray:
+    def unseen(self, block: BlockKey) -> np.ndarray:
         """The rows for which this block would be wrong, because extract has not seen them as they now are."""
-        kind, encoder, column = block_parts(block)
-        if kind == "photos" and column and self._prompts(encoder) is None:
-            return self._rows
-        links = self._links[column if kind == "texts" else ""]
-        embedded = np.append(self._store.embedded(kind, encoder), False)
+        links = self._links[block.column]
+        embedded = np.append(self.store.embedded(_kind(block), block.encoder), False)
         unseen = np.zeros(len(self._keys), dtype=bool)
         unseen[links.rows[~embedded[links.stored]]] = True
-        if kind == "photos":
-            unseen |= (
-                self._rows
-                & (self._keys != "")
-                & ~among(self._keys, self._store.rows["listings"].id)
-                & (self.photo_counts == 0)
-            )
+        if block.kind == PHOTOS:
+            unlisted = (self._keys != "") & ~among(self._keys, self.store.rows["listings"].id)
+            unseen |= self._rows & unlisted & (self.photo_counts == 0)
         return unseen
 
-    def refuse_unseen(self, blocks: Collection[str], rows: np.ndarray, way_out: str = "") -> None:
+    def refuse_unseen(self, blocks: Collection[BlockKey], rows: np.ndarray, *or_else: str | Option) -> None:
         lacking = {block: unseen for block in blocks if (unseen := self.unseen(block) & rows).any()}
         if lacking:
-            ids = self._listings.ids(self._columns)[np.any(list(lacking.values()), axis=0)]
-            raise InputError(
-                f"{self._store.path} lacks the photos or current text of {count(len(ids), 'listing')} ({some(ids)}). "
-                f"{way_out}Run this first:\n  {self._extract_command(lacking)}"
+            ids = self._listings.ids(self._columns)[any_of(lacking.values(), len(rows))]
+            problem = (
+                f"{self.store.path} lacks the photos or current text of {count(len(ids), 'listing')} ({some(ids)})."
             )
+            raise InputError(problem, *or_else, f"Run this first:\n  {self._extract_command(lacking)}")
 
     def refuse_reused_ids(self, reused: np.ndarray) -> None:
         if len(rows := np.flatnonzero(reused & (self.photo_counts > 0))):
             raise InputError(
                 f"{self._listings.places(rows[:3])}: an earlier table has these ids for other homes, so the photos in "
-                f"{self._store.path} cannot be told apart. Give each home an id of its own, or pass --no-store."
+                f"{self.store.path} cannot be told apart.",
+                *("Give each home an id of its own, or pass ", Option("no_store"), "."),
+                column=sole(self._columns, "id"),
             )
 
-    def vectors(self, blocks: Collection[str]) -> Arrays:
-        """Blocks that come from the same stored vectors are pooled in one pass."""
-        passes = defaultdict(list)
-        for block in blocks:
-            passes[block_source(block)].append(block)
-        vectors: Arrays = {}
-        for (kind, encoder, _), alike in passes.items():
-            vectors.update(
-                zip(alike, self._pooled(kind, encoder, [block_parts(block)[2] for block in alike]), strict=True)
-            )
-        return vectors
+    def attach(self, homes: Homes, blocks: Collection[BlockKey]) -> Homes:
+        """The homes with these blocks. Their photos can be read for as long as the store is open."""
+        links = self._links[""]
+        owners, starts = np.unique(links.rows, return_index=True)
+        photo_sets = np.full(len(homes), -1)
+        photo_sets[owners] = np.arange(len(owners))
+        encoders = [block.encoder for block in blocks if block.kind == PHOTOS and len(owners)]
+        photos = Photos(
+            np.append(starts, len(links.rows)),
+            {encoder: _StoredPhotos(self.store, encoder, links.stored) for encoder in encoders},
+            {encoder: self._prompts(encoder) for encoder in encoders},
+        )
+        texts = {block: self._text_vectors(block) for block in blocks if block.kind == TEXTS}
+        return replace(homes, photos=photos, photo_sets=photo_sets, vectors=texts)
 
     def _text_links(self, cells: pd.Series) -> _Links:
         texts = prepared_texts(cells[self._rows])
         digests = pd.Series([text_digest(text) if text else "" for text in texts.tolist()], texts.index, dtype="str")
-        failed = digests.map(text_key).isin(self._store.rows["skipped"].path)
+        failed = digests.map(text_key).isin(self.store.rows["skipped"].path)
         digests = digests[(digests != "") & ~failed]
-        known = self._store.rows["texts"].digest.drop_duplicates()
+        known = self.store.rows["texts"].digest.drop_duplicates()
         stored = np.append(known.index, -1)[pd.Index(known).get_indexer(digests)]
         return _Links(digests.index.to_numpy(), stored)
 
-    def _prompts(self, encoder: str) -> np.ndarray | None:
-        """Unit vectors of `PROMPTS`, if the store has them all."""
-        rows = pd.Index(self._store.rows["prompts"].text).get_indexer(PROMPTS)
-        if not np.append(self._store.embedded("prompts", encoder), False)[rows].all():
-            return None
-        return _unit(self._store.vectors("prompts", encoder, rows))
+    def _text_vectors(self, block: BlockKey) -> np.ndarray:
+        """Rows x size, as unit vectors, reading a bounded number of them at a time."""
+        links = self._links[block.column]
+        vectors = np.full((len(self._keys), self.store.blocks["texts"][block.encoder].dim), np.nan, dtype=np.float16)
+        for start in range(0, len(links.rows), CHUNK_ROWS):
+            chunk = slice(start, start + CHUNK_ROWS)
+            vectors[links.rows[chunk]] = unit_vectors(self.store.vectors("texts", block.encoder, links.stored[chunk]))
+        return vectors
 
-    def _pooled(self, kind: Kind, encoder: str, parts: list[str]) -> list[np.ndarray]:
-        """For each part, the mean of each row's unit vectors, reading a bounded number of them at a time."""
-        links, dim = self._links[parts[0] if kind == "texts" else ""], self._store.blocks[kind][encoder].dim
-        prompts = self._prompts(encoder) if kind == "photos" and any(parts) else None
-        widths = [len(LOOKS) if prompts is not None and part == LOOK_SCORES else dim for part in parts]
-        pooled = [np.full((len(self._keys), width), np.nan, dtype=np.float16) for width in widths]
-        starts = np.append(np.flatnonzero(np.diff(links.rows, prepend=-1)), len(links.rows))
-        for first in range(0, len(starts) - 1, CHUNK_ROWS):
-            edges = starts[first : first + CHUNK_ROWS + 1]
-            vectors = _unit(self._store.vectors(kind, encoder, links.stored[edges[0] : edges[-1]]))
-            likeness = None if prompts is None else vectors.astype(float) @ prompts.T
-            for part, means in zip(parts, pooled, strict=True):
-                values, weights = vectors, np.ones(len(vectors), dtype=np.float32)
-                if likeness is not None and part == LOOK_SCORES:
-                    values = likeness[:, len(ROOMS) :: 2] - likeness[:, len(ROOMS) + 1 :: 2]
-                elif likeness is not None and part:
-                    weights *= likeness[:, : len(ROOMS)].argmax(axis=1) == list(ROOMS).index(part)
-                pooling = csr_array((weights, np.arange(len(vectors)), edges - edges[0]))
-                with np.errstate(invalid="ignore"):  # a listing with no photo of this room
-                    means[links.rows[edges[:-1]]] = pooling @ values / pooling.sum(axis=1)[:, None]
-        return pooled
+    def _prompts(self, encoder: str) -> dict[str, np.ndarray]:
+        rows = np.flatnonzero(self.store.embedded("prompts", encoder))
+        if not len(rows):
+            return {}
+        return dict(
+            zip(self.store.rows["prompts"].text[rows], self.store.vectors("prompts", encoder, rows), strict=True)
+        )
 
-    def _extract_command(self, blocks: Collection[str]) -> str:
-        store, parts = self._store, [block_source(block) for block in blocks]
+    def _extract_command(self, blocks: Collection[BlockKey]) -> str:
+        store = self.store
         words = ["python", "-m", "extract"]
         if len(store.sources.folders) == 1:
             words.append(str(beside_store(store.sources.folders[0], store.path)))
-        words += ["--listings", *(str(table.path) for table in self._listings.tables)]
-        words += store_option(store)
+        words += ["--listings", *(str(table.path) for table in self._listings.tables), *store_option(store)]
         if (id_ := sole(self._columns, "id")) and id_ != sole(store.sources.columns, "id"):
             words += ["--id", id_]
-        if absent := {name for kind, name, _ in parts if name not in store.blocks[kind]}:
-            words += ["--encoders", ",".join(sorted(absent | {name for _, name, _ in parts}))]
-        for column in dict.fromkeys(column for _, _, column in parts if column):
+        if any(block.encoder not in store.blocks[_kind(block)] for block in blocks):
+            words += ["--encoders", ",".join(sorted({block.encoder for block in blocks}))]
+        for column in dict.fromkeys(block.column for block in blocks if block.column):
             if column not in named(store.sources.columns, "text"):
                 words += ["--role", f"{column}=text"]
         return shlex.join(words)
+
+
+class StoreMedia(ExitStack):
+    """A store as a model's media. It is opened only if the model asks, and stays open until this is closed."""
+
+    def __init__(self, store: Path, say: Say) -> None:
+        super().__init__()
+        self.store = store
+        self._say = say
+
+    def attach(self, homes: Homes, request: Request) -> Homes:
+        wait_for_uploads(self.store, self._say, request.listings.photo_keys(request.columns))
+        opened = self.enter_context(open_store(self.store))
+        if others := request.other_encoders(fingerprints(opened)):
+            raise InputError(
+                f'The "{others[0]}" vectors in {self.store} have another fingerprint than the model\'s: they were made '
+                "with other weights or preprocessing.",
+                *("Name the store that it was trained with by ", Option("store"), ", or train again."),
+            )
+        join = Join(opened, request.listings, request.columns, request.rows)
+        join.refuse_unseen(request.blocks, request.rows)
+        return join.attach(homes, request.blocks)

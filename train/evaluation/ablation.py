@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shared.cli.output import progress
-from train.compute.scheduler import Workers
 from train.config.schema import Config
-from train.data.store_join import block_parts
 from train.evaluation.out_of_sample import Validation
-from train.model.pipeline import Pipeline
 from train.numerics.metrics import loss
+from train.rows.blocks import PHOTOS, TEXTS, BlockKey
+from train.rows.homes import Homes
+from train.stack.pipeline import Pipeline
+from train.stack.training import Trainer
 
 
 @dataclass(frozen=True)
@@ -24,45 +25,55 @@ class Contribution:
 
 
 def ablate(
-    validation: Validation, config: Config, final: Pipeline, predictions: np.ndarray, workers: Workers, *, shown: bool
+    validation: Validation, config: Config, final: Pipeline, learners: np.ndarray, trainer: Trainer, *, shown: bool
 ) -> list[Contribution]:
-    def losses(config: Config, predictions: np.ndarray) -> np.ndarray:
-        combined = validation.combined(config, predictions)
+    """`learners` are the whole run's out-of-sample predictions."""
+
+    def losses(config: Config, learners: np.ndarray) -> np.ndarray:
+        combined = validation.combined(config, learners)
         scored = (split.scored for split in validation.splits)
         return np.array([loss(config.target.metric, validation.y[rows], combined[rows]) for rows in scored])
 
-    variants = list(_variants(validation, config, final))
+    variants = list(_variants(validation.homes, config, final))
     without = {}
     with progress("ablation", len(variants), "run", shown=shown) as bar:
-        for part, lesser, settings in variants:
-            without[part] = losses(settings, lesser.predict(settings, workers).learners)
+        for part, homes, settings in variants:
+            folds = trainer.run(settings, replace(validation, homes=homes).jobs(settings))
+            without[part] = losses(settings, validation.by_row([fold.learners for fold in folds]))
             bar.update()
     for at, learner in enumerate(config.learners if len(config.learners) > 1 else []):
-        without[f"learner {learner.name}"] = losses(config, np.delete(predictions, at, axis=1))
-    whole = losses(config, predictions)
+        without[f"learner {learner.name}"] = losses(config, np.delete(learners, at, axis=1))
+    whole = losses(config, learners)
     return [
         Contribution(part, float(np.mean(worse - whole)), float(np.std(worse - whole)))
         for part, worse in without.items()
     ]
 
 
-def _variants(validation: Validation, config: Config, final: Pipeline) -> Iterator[tuple[str, Validation, Config]]:
-    for step in final.steps:
-        if switch := step.switch():
-            settings = config.model_dump()
-            *sections, key = switch.split(".")
-            section = settings["features"]
-            for name in sections:
-                section = section[name]
-            section[key] = {} if isinstance(section[key], dict) else False
-            yield (
-                switch.removesuffix(".enabled").split(".")[-1].replace("_", " "),
-                validation,
-                Config.model_validate(settings),
-            )
-    homes = validation.homes
-    for at, label in ((0, "all"), (1, "encoder")):
-        for name in dict.fromkeys(block_parts(block)[at] for block in homes.vectors):
-            rest = {block: values for block, values in homes.vectors.items() if block_parts(block)[at] != name}
-            lesser = replace(homes, vectors=rest, texts={} if (label, name) == ("all", "texts") else homes.texts)
-            yield f"{label} {name}", replace(validation, homes=lesser), config
+def _variants(homes: Homes, config: Config, final: Pipeline) -> Iterator[tuple[str, Homes, Config]]:
+    for step in final.features.steps:
+        if step.switch:
+            label = step.switch.removesuffix(".enabled").split(".")[-1].replace("_", " ")
+            yield label, homes, _switched_off(config, step.switch)
+    blocks = [*(BlockKey.of(PHOTOS, encoder) for encoder in homes.photos.vectors), *homes.vectors]
+    for kind in dict.fromkeys(block.kind for block in blocks):
+        lesser = _with_only(homes, [block for block in blocks if block.kind != kind])
+        yield f"all {kind}", replace(lesser, texts={}) if kind == TEXTS else lesser, config
+    for encoder in dict.fromkeys(block.encoder for block in blocks):
+        yield f"encoder {encoder}", _with_only(homes, [block for block in blocks if block.encoder != encoder]), config
+
+
+def _switched_off(config: Config, switch: str) -> Config:
+    settings = config.model_dump()
+    *sections, key = switch.split(".")
+    section = settings["features"]
+    for name in sections:
+        section = section[name]
+    section[key] = {} if isinstance(section[key], dict) else False
+    return Config.model_validate(settings)
+
+
+def _with_only(homes: Homes, blocks: list[BlockKey]) -> Homes:
+    photos = {block.encoder: homes.photos.vectors[block.encoder] for block in blocks if block.kind == PHOTOS}
+    vectors = {block: homes.vectors[block] for block in blocks if block.kind == TEXTS}
+    return replace(homes, photos=replace(homes.photos, vectors=photos), vectors=vectors)

@@ -1,72 +1,77 @@
-"""From a dataset to a validated model."""
+"""From sales to a validated model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from shared.cli.output import Say, progress, silent
-from shared.machine.gpu import gpu_problem
-from shared.store.reader import Store
+from shared.errors import InputError
+from train.appraisal.calendar import no_dates
 from train.appraisal.comparables import Comparables
 from train.appraisal.known_homes import KnownHomes
 from train.appraisal.novelty import Novelty
+from train.appraisal.parts import find_parts
+from train.appraisal.ranges import Estimates
 from train.appraisal.reasons import Reasons
-from train.cleaning.dataset import Dataset
-from train.compute.on_ray import on_ray
-from train.compute.scheduler import Workers, side_by_side, start_workers
+from train.appraisal.result import Appraisal
+from train.cleaning.dataset import READING_KEYS, Dataset, prepare
+from train.cleaning.target import choose_scale_and_metric
+from train.config.layers import ConfigLayers
 from train.config.schema import Config
-from train.data.store_join import block_parts
+from train.data.meanings import sale_time_columns
+from train.data.sales import Sales
+from train.data.store_join import fingerprints
 from train.evaluation.ablation import ablate as ablation
 from train.evaluation.calibration import Calibration
-from train.evaluation.out_of_sample import Validation
-from train.evaluation.outcome import Outcome, Scores
-from train.features.history import History
-from train.model.model import Appraisal, Model, stacked
-from train.model.pipeline import Pipeline
-from train.numerics.metrics import scores
+from train.evaluation.out_of_sample import FoldResult, Validation
+from train.evaluation.outcome import Outcome, OutOfFold, Scores
+from train.evaluation.splits import make_folds, read_folds
+from train.features.embeddings import Embeddings
+from train.features.photo_pooling import PhotoPooling
+from train.learners.registry import check_learners
+from train.model.model import Asked, Model, scaled_values
+from train.numerics.metrics import POSITIVE_ONLY, scores
+from train.rows.blocks import BlockKey
+from train.stack.pipeline import Pipeline
+from train.stack.training import Job, start_trainer
 
 
-def fit_model(
-    data: Dataset,
-    validation: Validation,
-    config: Config,
-    store: Store | None,
+def fit(
+    sales: Sales,
+    config: ConfigLayers,
     *,
-    ablate: bool,
-    ray: str | bool,
-    say: Say,
+    folds: Path | None = None,
+    ablate: bool = False,
+    ray: str | bool = False,
+    say: Say = silent,
 ) -> Outcome:
-    homes, y, scored = validation.homes, validation.y, validation.scored
-    runs, shown = len(validation.splits) + 1, say is not silent
-    with _workers(config, runs, len(y), ray, say) as workers:
-        with progress("fitting", runs, "fit", shown=shown) as bar:
+    """Clean, validate and fit on all that is not held out, and value the rest."""
+    data, settings = _prepared(sales, config, say)
+    validation = _validation(data, settings, folds)
+    homes = validation.homes
+    y = validation.y
+    say(f"Learning {data.target} on the {settings.target.scale} scale from {len(y):,} rows.")
+    say(f"Validation: {validation.folds.description}.")
 
-            def fit_on_all_rows() -> Pipeline:
-                fitted = workers.anywhere(partial(Pipeline.of(config).fit, homes, y))
-                bar.update()
-                return fitted
+    jobs = [Job(homes, y), *validation.jobs(settings)]
+    shown = say is not silent
+    with start_trainer(settings, pipelines=len(jobs), rows=len(y), ray=ray, say=say) as trainer:
+        with progress("fitting", len(jobs), "fit", shown=shown) as bar:
+            pipeline, *fold_results = trainer.run(settings, jobs, bar.update)
+        learners = validation.by_row([fold.learners for fold in fold_results])
+        contributions = ablation(validation, settings, pipeline, learners, trainer, shown=shown) if ablate else []
 
-            parts: list[Any] = [fit_on_all_rows, partial(validation.predict, config, workers, bar.update)]
-            pipeline, out_of_sample = side_by_side(lambda part: part(), parts)
-        learners = out_of_sample.learners
-        combined = validation.combined(config, learners)
-        combiner_name, combiner = validation.combiner(config, learners, scored)
-        contributions = ablation(validation, config, pipeline, learners, workers, shown=shown) if ablate else []
-
-    scaled, value = pipeline.scale.transform, partial(stacked, pipeline, combiner)
-    calibration = Calibration(
-        validation, config.ranges, scaled(learners), scaled(combined), scaled(y), out_of_sample.drift
-    )
-    reasons = Reasons().fit(homes, pipeline.sale_time_, pipeline.inputs(), value, history=bool(pipeline.step(History)))
+    scored = validation.scored
+    combined = validation.combined(settings, learners)
+    combiner_name, combiner = validation.combiner(settings, learners, scored)
+    value = partial(scaled_values, pipeline, combiner)
+    reasons = Reasons.of(homes, find_parts(homes, pipeline.features), value)
     strengths = reasons.strengths(homes, value)
-    looks = sorted((block for block in pipeline.blocks() if block.startswith("photos/")), key=len)
-    ids = data.subjects.ids.to_numpy(dtype=object)[data.training]
-    known = KnownHomes().fit(homes, pipeline.sale_time_)
-    used = sorted({block_parts(block)[:2] for block in pipeline.blocks()})
+    calibration = _calibration(validation, settings, pipeline, fold_results, combined, reasons, strengths)
+    known = KnownHomes().fit(homes, sale_time_columns(homes.numbers, settings.features.domain.columns))
+    used = sorted({BlockKey.of(block.kind, block.encoder) for block in pipeline.features.stored_blocks()})
     model = Model(
         pipeline=pipeline,
         combiner=combiner,
@@ -74,48 +79,97 @@ def fit_model(
         novelty=Novelty().fit(homes),
         known=known,
         reasons=reasons,
-        comparables=Comparables(config.comparables).fit(homes, known.keys(homes), ids, y, strengths, looks),
+        comparables=_comparables(data, validation, settings, pipeline, known, strengths),
         conventions=data.conventions,
         strengths=strengths,
         columns=data.columns,
-        encoders={f"{kind}/{name}": store.blocks[kind][name].fingerprint for kind, name in used if store},
-        store=store.path.resolve() if store else None,
+        encoders={name: fingerprints(sales.store)[name] for name in used if sales.store},
+        store=sales.store.path.resolve() if sales.store else None,
     )
 
-    names = [learner.name for learner in config.learners]
-    valued, holdout = _value_the_rest(model, data, config)
-    oof = pd.DataFrame({"actual": y[scored], "predicted": combined[scored]})
-    oof["fold"] = np.array(list(validation.folds.splits))[validation.fold_of_row[scored]]
-    oof.insert(0, data.subjects.ids.name, ids[scored], allow_duplicates=True)
+    appraisal, holdout_scores = _value_the_rest(model, data, settings)
+    fold_names = np.array(list(validation.folds.splits))[validation.fold_of_row[scored]]
     return Outcome(
         model=model,
-        config=config,
+        config=settings,
         data=data,
         scheme=validation.folds.description,
-        scores=_scores(config, y[scored], learners[scored], combined[scored]),
-        holdout_scores=holdout,
+        scores=_scores(settings, y[scored], learners[scored], combined[scored]),
+        holdout_scores=holdout_scores,
         combiner=combiner_name,
-        weights=dict(zip(names, combiner.weights_.tolist(), strict=True)),
         contributions=contributions,
-        oof=oof,
-        oof_rows=data.training[scored],
-        covered=calibration.covered()[scored],
-        appraisal=valued,
+        out_of_fold=OutOfFold(
+            data.training[scored], y[scored], combined[scored], fold_names, calibration.covered()[scored]
+        ),
+        appraisal=appraisal,
     )
 
 
-@contextmanager
-def _workers(config: Config, pipelines: int, rows: int, ray: str | bool, say: Say) -> Iterator[Workers]:
-    fits, gpu = config.seeds * 2, config.device == "cuda" or (config.device == "auto" and rows >= config.gpu_rows)
-    if gpu and not ray and (problem := gpu_problem()):
-        gpu = False
-        if config.device == "cuda":
-            say(f"Running on the CPU, as there is no usable GPU: {problem}.")
-    with (
-        on_ray(ray, pipelines=pipelines, fits=fits, rows=rows, gpu=gpu, say=say) if ray else nullcontext() as elsewhere,
-        start_workers(fits=pipelines * fits, rows=rows, gpu=gpu, say=say, elsewhere=elsewhere) as workers,
-    ):
-        yield workers
+def _prepared(sales: Sales, layers: ConfigLayers, say: Say) -> tuple[Dataset, Config]:
+    """The rows, and a config with nothing left to decide. Whatever could still be refused is refused before any fit."""
+    # The number of sales chooses the settings, and these may change how the tables are read.
+    rows = len(prepare(sales, layers.for_rows(0)).training) if layers.vary_by_size(READING_KEYS) else 0
+    data = prepare(sales, layers.for_rows(rows), say)
+    config = layers.for_rows(rows or len(data.training))
+    y = data.y[data.training]
+    target = choose_scale_and_metric(data.target, y, data.price, config.target)
+    if (metric := config.combiner.triad.metric) in POSITIVE_ONLY and y.min() <= 0:
+        raise InputError(f"combiner.triad.metric: {metric} needs a target above 0.", "Set it to auto.")
+    homes = data.subjects.homes
+    sale_time = sale_time_columns(homes.numbers, config.features.domain.columns)
+    if config.as_of_day is not None and not homes.dated and not sale_time:
+        raise no_dates()
+    check_learners(config.learners)
+    return data, config.model_copy(update={"target": target})
+
+
+def _validation(data: Dataset, config: Config, folds: Path | None) -> Validation:
+    training = data.subjects.take(data.training)
+    y = data.y[data.training]
+    if folds:
+        return Validation(training.homes, y, read_folds(folds, training.ids, training.homes.groups))
+    return Validation(training.homes, y, make_folds(training.homes, y, config.validation, config.seed))
+
+
+def _calibration(
+    validation: Validation,
+    config: Config,
+    pipeline: Pipeline,
+    folds: list[FoldResult],
+    combined: np.ndarray,
+    reasons: Reasons,
+    strengths: dict[str, float],
+) -> Calibration:
+    def by_row(entries: Callable[[FoldResult], np.ndarray]) -> np.ndarray:
+        return validation.by_row([entries(fold) for fold in folds])
+
+    scaled = pipeline.scale.transform
+    drift = by_row(lambda fold: fold.drift)
+    estimates = Estimates(
+        homes=validation.homes,
+        learners=scaled(by_row(lambda fold: fold.learners)),
+        values=scaled(combined),
+        added_variance=drift**2 + by_row(lambda fold: fold.flags.gap_variance(reasons.parts, strengths)),
+        unlike=by_row(lambda fold: fold.flags.any_unlike) == 1,
+    )
+    return Calibration(validation, config.ranges, estimates, scaled(validation.y), drift)
+
+
+def _comparables(
+    data: Dataset,
+    validation: Validation,
+    config: Config,
+    pipeline: Pipeline,
+    known: KnownHomes,
+    strengths: dict[str, float],
+) -> Comparables:
+    """Photos are compared by the block that explains most, and by all of a home's rather than one room's."""
+    pooling = pipeline.features.always(PhotoPooling)
+    gains = pipeline.features.always(Embeddings).gains_
+    look = min(pooling.widths_, key=lambda block: (bool(block.part), -gains[block]), default=None)
+    homes = pooling.transform(validation.homes)
+    ids = data.subjects.ids.to_numpy(dtype=object)[data.training]
+    return Comparables(config.comparables).fit(homes, known.keys(homes), ids, validation.y, strengths, look)
 
 
 def _scores(config: Config, actual: np.ndarray, learners: np.ndarray, final: np.ndarray) -> Scores:
@@ -125,12 +179,14 @@ def _scores(config: Config, actual: np.ndarray, learners: np.ndarray, final: np.
 
 def _value_the_rest(model: Model, data: Dataset, config: Config) -> tuple[Appraisal | None, Scores | None]:
     """Value the rows without a target and those held out. The latter are scored at their own dates."""
-    subjects = data.subjects.take(data.to_value)
-    dated = model.at_date(subjects, config.as_of_day)
     if not len(data.to_value):
         return None, None
-    learners, holdout = model.pipeline.predict(subjects.homes), None
+    subjects = data.subjects.take(data.to_value)
+    learners = model.pipeline.predict(subjects.homes)
+    holdout_scores = None
     if (known := np.isin(data.to_value, data.held_out)).any():
-        final = model.combiner.predict(learners[known])
-        holdout = _scores(config, data.y[data.to_value[known]], learners[known], final)
-    return model.appraise(dated, learners=learners if dated is subjects else None), holdout
+        actual = data.y[data.to_value[known]]
+        holdout_scores = _scores(config, actual, learners[known], model.combiner.predict(learners[known]))
+    if config.as_of:
+        return model.appraise_subjects(subjects, Asked(as_of=str(config.as_of))), holdout_scores
+    return model.appraise_subjects(subjects, Asked(), learners), holdout_scores

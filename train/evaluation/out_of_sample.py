@@ -1,28 +1,30 @@
 """Out-of-sample predictions: of each learner, and of the combiner on top of them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
-from train.combiners.choice import fit_combiner, make_combiner
-from train.combiners.combiner import Combiner
-from train.compute.scheduler import Workers, side_by_side
+from train.appraisal.calendar import Calendar
+from train.appraisal.flags import Flags
+from train.appraisal.novelty import Novelty
+from train.combiners.choice import AnyCombiner, fit_combiner
+from train.combiners.combiner import Mean
 from train.config.schema import Config
 from train.evaluation.splits import Folds, Split
-from train.homes import Homes
-from train.model.pipeline import Pipeline
+from train.rows.homes import Homes
+from train.stack.pipeline import Pipeline
+from train.stack.training import Job
 
 
 @dataclass(frozen=True)
-class OutOfSample:
-    """Each row from a pipeline that never saw it; NaN for rows in no fold."""
+class FoldResult:
+    """What a fold's pipeline says of the rows that it scores."""
 
     learners: np.ndarray
     """Rows x learners."""
     drift: np.ndarray
-    """How far that pipeline expected the market to have moved by the row's date."""
+    flags: Flags
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Validation:
     y: np.ndarray
     folds: Folds
 
+    def __post_init__(self) -> None:
+        for split in self.splits:
+            split.check(self.homes.days)
+
     @property
     def splits(self) -> list[Split]:
         return list(self.folds.splits.values())
@@ -40,10 +46,7 @@ class Validation:
     @cached_property
     def fold_of_row(self) -> np.ndarray:
         """-1 for a row that is never scored."""
-        folds = np.full(len(self.y), -1)
-        for fold, split in enumerate(self.splits):
-            folds[split.scored] = fold
-        return folds
+        return self.by_row([np.full(len(split.scored), fold) for fold, split in enumerate(self.splits)], -1)
 
     @property
     def scored(self) -> np.ndarray:
@@ -53,34 +56,34 @@ class Validation:
         """The rows whose errors this fold may learn from."""
         return np.intersect1d(split.training, self.scored)
 
-    def predict(self, config: Config, workers: Workers, fold_done: Callable[[], object] = lambda: None) -> OutOfSample:
-        found = OutOfSample(np.full((len(self.y), len(config.learners)), np.nan), np.full(len(self.y), np.nan))
+    def by_row(self, of_folds: list[np.ndarray], elsewhere: float = np.nan) -> np.ndarray:
+        """Each fold's entries at the training rows that it scored."""
+        joined = np.full((len(self.y), *of_folds[0].shape[1:]), elsewhere)
+        for split, entries in zip(self.splits, of_folds, strict=True):
+            joined[split.scored] = entries
+        return joined
 
-        def validate(split: Split) -> None:
-            fold = workers.anywhere(partial(self._out_of_sample, config, split))
-            found.learners[split.scored], found.drift[split.scored] = fold.learners, fold.drift
-            fold_done()
+    def jobs(self, config: Config) -> list[Job]:
+        """Each gives a `FoldResult`."""
+        return [Job(self.homes, self.y, split.training, partial(self._score, config, split)) for split in self.splits]
 
-        side_by_side(validate, self.splits)
-        return found
+    def combiner(self, config: Config, learners: np.ndarray, rows: np.ndarray) -> tuple[str, AnyCombiner]:
+        return fit_combiner(config, learners[rows], self.y[rows], self.fold_of_row[rows], self.homes.groups[rows])
 
-    def _out_of_sample(self, config: Config, split: Split, workers: Workers) -> OutOfSample:
-        training, scored = self.homes.take(split.training), self.homes.take(split.scored)
-        assert split.cutoff is None or training.days.max() < split.cutoff <= scored.days.min()
-        pipeline = Pipeline.of(config).fit(training, self.y[split.training], workers)
-        return workers.run(lambda: OutOfSample(pipeline.predict(scored), pipeline.drift(scored)))
-
-    def combiner(self, config: Config, predictions: np.ndarray, rows: np.ndarray) -> tuple[str, Combiner]:
-        return fit_combiner(config, predictions[rows], self.y[rows], self.fold_of_row[rows], self.homes.groups[rows])
-
-    def combined(self, config: Config, predictions: np.ndarray) -> np.ndarray:
+    def combined(self, config: Config, learners: np.ndarray) -> np.ndarray:
         """Each fold's value by a combiner that was chosen and fitted without that fold."""
-        combined = np.full(len(self.y), np.nan)
+        values = []
         for split in self.splits:
-            own, others = split.scored, self.scored_before(split)
-            if len(others):
-                combiner = self.combiner(config, predictions, others)[1]
+            own = learners[split.scored]
+            if len(others := self.scored_before(split)):
+                combiner = self.combiner(config, learners, others)[1]
             else:  # the first fold in time has no earlier one to learn weights from
-                combiner = make_combiner("mean", config).fit(predictions[own], self.y[split.training])
-            combined[own] = combiner.predict(predictions[own])
-        return combined
+                combiner = Mean().fit(own, self.y[split.training], config)
+            values.append(combiner.predict(own))
+        return self.by_row(values)
+
+    def _score(self, config: Config, split: Split, pipeline: Pipeline) -> FoldResult:
+        scored = self.homes.take(split.scored)
+        novelty = Novelty().fit(self.homes.take(split.training))
+        flags = Flags.of(scored, pipeline, novelty, config.ranges)
+        return FoldResult(pipeline.predict(scored), Calendar.of(pipeline.features).drift(scored), flags)

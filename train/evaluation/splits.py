@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shared.errors import InputError, count, some
+from shared.errors import InputError, Option, count, some
 from shared.tables.dates import iso_date
 from shared.tables.layout import name_key
 from shared.tables.listings import Listings
 from shared.tables.roles import Column, labels
-from train.config.schema import Validation
-from train.homes import Homes, group_folds
+from train.config.schema import ValidationSettings
+from train.rows.homes import Homes, group_folds
 
 _LEAST_FIT_ROWS = 5
 
@@ -24,6 +24,11 @@ class Split:
     scored: np.ndarray
     cutoff: float | None = None
     """Going forward in time, the first day that is scored."""
+
+    def check(self, days: np.ndarray) -> None:
+        """That nothing is learned from a scored row or, going forward, from its day or a later one."""
+        assert not np.intersect1d(self.training, self.scored).size
+        assert self.cutoff is None or days[self.training].max() < self.cutoff <= days[self.scored].min()
 
 
 @dataclass(frozen=True)
@@ -41,25 +46,30 @@ class Folds:
         return cls(splits, description)
 
 
-def make_folds(homes: Homes, y: np.ndarray, settings: Validation, seed: int) -> Folds:
-    dated = not np.isnan(homes.days).all()
+def make_folds(homes: Homes, y: np.ndarray, settings: ValidationSettings, seed: int) -> Folds:
+    dated = homes.dated
     enough = len(y) >= settings.forward_rows or settings.scheme == "forward"
     if settings.scheme != "kfold" and dated and enough and (forward := _forward(homes, y, settings)):
         return forward
     if settings.scheme == "forward":
         raise InputError(
-            "validation.scheme: forward needs sales on several dates. Name the column with --role COLUMN=date."
+            "validation.scheme: forward needs sales on several dates.",
+            "Name the column with ",
+            Option("role", "COLUMN=date"),
+            ".",
         )
     folds = min(settings.folds, len(np.unique(homes.groups)))
     if folds < 3 and folds < settings.folds:
-        raise InputError("The rows belong to fewer than 3 homes, too few to validate. Check --id and the home role.")
+        raise InputError(
+            "The rows belong to fewer than 3 homes, too few to validate.", "Check ", Option("id"), " and the home role."
+        )
     description = f"{folds}-fold, with the rows of one home in one fold"
     if dated and settings.scheme == "auto":
         description += f" (the {'sale dates' if enough else 'sales'} are too few to go forward in time)"
     return Folds.of_rows(group_folds(homes.groups, folds, seed), [str(fold) for fold in range(folds)], description)
 
 
-def _forward(homes: Homes, y: np.ndarray, settings: Validation) -> Folds | None:
+def _forward(homes: Homes, y: np.ndarray, settings: ValidationSettings) -> Folds | None:
     days = homes.days
     first_recorded = pd.Series(days).groupby([homes.groups, y]).transform("min").to_numpy()
     shares = 1 - settings.forward_share * np.arange(settings.forward_folds, 0, -1) / settings.forward_folds
@@ -89,11 +99,11 @@ def read_folds(path: Path, ids: pd.Series, groups: np.ndarray) -> Folds:
     given = pd.DataFrame({"id": table.ids({key: Column("id")}), "fold": labels(table.cells["fold"])})
     given = given[given.fold != ""].drop_duplicates()
     if len(twice := given.id[given.id.duplicated()]):
-        raise InputError(f"{path} gives more than one fold to {some(twice)}. Keep each home in one fold.")
+        raise InputError(f"{path} gives more than one fold to {some(twice)}.", "Keep each home in one fold.")
     fold = ids.map(given.set_index("id").fold)
     if fold.isna().any():
         raise InputError(
-            f"{path} gives no fold to {count(fold.isna().sum(), 'sale')} ({some(ids[fold.isna()])}). Add them."
+            f"{path} gives no fold to {count(fold.isna().sum(), 'sale')} ({some(ids[fold.isna()])}).", "Add them."
         )
     names = sorted(fold.unique(), key=lambda name: (len(name), name))
     if not 2 <= len(names) <= 100 or len(fold) - fold.value_counts().max() < _LEAST_FIT_ROWS:

@@ -1,29 +1,35 @@
-"""A ridge on the columns. Its value gives trees the smooth part, and its errors are what later steps explain."""
+"""A ridge on the columns. Its value gives trees the smooth part, and its residuals are what later steps explain."""
 
 import numpy as np
 
-from train.features.step import Lesson, Step
-from train.homes import Homes
-from train.numerics.ridge import LinearInputs, Moments, out_of_fold
+from train.features.step import Step, Target
+from train.features.views import LinearView
+from train.numerics.ridge import Moments, out_of_fold
+from train.rows.homes import Homes
 
 BASELINE = "baseline"
 LOCAL_BASELINE = "nearest and baseline"
-"""The baseline with its neighbours' error added, where there are places."""
+"""The baseline with its neighbours' residual added, where there are places."""
 
 
-def baseline_errors(homes: Homes, lesson: Lesson) -> np.ndarray:
+def baseline_residuals(homes: Homes, target: Target) -> np.ndarray:
     """What the columns and the neighbours leave unexplained, out of fold."""
-    return lesson.y - homes.signals.get(LOCAL_BASELINE, homes.signals[BASELINE])
+    return target.y - homes.signals.get(LOCAL_BASELINE, homes.signals[BASELINE])
 
 
-class Baseline(Step):
-    def fit_transform(self, homes: Homes, lesson: Lesson) -> Homes:
-        self.inputs_ = LinearInputs(signals=False).fit(homes)
-        x = self.inputs_.transform(homes)
-        moments = Moments.of(x, lesson.y)
+class Baseline(Step, tag="baseline"):
+    view_: LinearView
+    weights_: np.ndarray
+    intercept_: float
+
+    def fit_transform(self, homes: Homes, target: Target) -> Homes:
+        self.view_ = LinearView(with_signals=False).fit(homes)
+        x = self.view_.transform(homes)
+        moments = Moments.of(x, target.y)
         alpha = moments.best_alpha()
         self.weights_, self.intercept_ = moments.solve(alpha)
-        return homes.with_signals({BASELINE: out_of_fold(x, lesson.y, lesson.folds, alpha)})
+        return homes.with_signals({BASELINE: out_of_fold(x, target.y, target.folds, alpha)}, "estimate")
 
     def transform(self, homes: Homes) -> Homes:
-        return homes.with_signals({BASELINE: self.inputs_.transform(homes) @ self.weights_ + self.intercept_})
+        baseline = self.view_.transform(homes) @ self.weights_ + self.intercept_
+        return homes.with_signals({BASELINE: baseline}, "estimate")

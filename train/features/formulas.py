@@ -3,15 +3,14 @@
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from shared.errors import InputError
 from shared.tables.roles import find_column
-from train.features.step import Step
-from train.homes import Arrays, Homes
+from train.features.step import UnsupervisedStep
+from train.rows.homes import Arrays, Homes
 
 _MAX_CHARACTERS = 500
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -33,26 +32,34 @@ _FUNCTIONS: dict[str, np.ufunc] = {
 }
 
 
-@dataclass
-class Formulas(Step):
+class Formulas(UnsupervisedStep, tag="formulas"):
+    switch = "formulas"
     formulas: dict[str, str]
+
+    def __init__(self, formulas: dict[str, str]) -> None:
+        self.formulas = formulas
+
+    @property
+    def active(self) -> bool:
+        return bool(self.formulas)
+
+    def fit(self, homes: Homes) -> None:
+        for name in self.formulas.keys() & homes.columns.keys():
+            problem = f'features.formulas.{name}: there is already a column "{name}".'
+            raise InputError(problem, "Choose another name.", column=name)
 
     def transform(self, homes: Homes) -> Homes:
         for name, formula in self.formulas.items():
-            if name in homes.numbers or name in homes.categories:
-                raise InputError(f'features.formulas.{name}: there is already a column "{name}". Choose another name.')
             homes = homes.with_numbers({name: np.broadcast_to(evaluate(name, formula, homes.numbers), len(homes))})
         return homes
-
-    def switch(self) -> str | None:
-        return "formulas" if self.formulas else None
 
 
 def evaluate(name: str, formula: str, numbers: Arrays) -> np.ndarray:
     """A formula's value for each row; NaN where it is not a finite number."""
     refusal = InputError(
-        f"features.formulas.{name} is not arithmetic on columns. Use numbers, columns (in `backticks` unless they are "
-        f"one word), + - * / ** and {', '.join(_FUNCTIONS)}, in at most {_MAX_CHARACTERS} characters."
+        f"features.formulas.{name} is not arithmetic on columns.",
+        "Use numbers, columns (in `backticks` unless they are "
+        f"one word), + - * / ** and {', '.join(_FUNCTIONS)}, in at most {_MAX_CHARACTERS} characters.",
     )
 
     def value(node: ast.expr) -> Any:

@@ -1,13 +1,11 @@
 """The mean target of the training rows nearest by integer id: parcel numbers often run along a street."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from train.config import schema as config
-from train.features.step import Lesson, Step
-from train.homes import Homes
+from train.config.schema import IdNeighboursSettings
+from train.features.step import Step, Target
+from train.rows.homes import Homes
 
 _SPARE = 3  # times as many are looked at, as some are of the same home or sold later
 
@@ -16,23 +14,38 @@ def _integers(ids: np.ndarray) -> np.ndarray:
     return np.array([float(id_) if id_.isdecimal() and len(id_) <= 15 else np.nan for id_ in ids.tolist()])
 
 
-@dataclass
-class IdNeighbours(Step):
-    settings: config.IdNeighbours
+class IdNeighbours(Step, tag="id neighbours"):
+    switch = "id_neighbours.enabled"
+    settings: IdNeighboursSettings
+    ids_: np.ndarray
+    """Of the training rows that have an integer one, sorted. The next three have an entry for each."""
+    targets_: np.ndarray
+    homes_: np.ndarray
+    days_: np.ndarray
 
-    def fit_transform(self, homes: Homes, lesson: Lesson) -> Homes:
+    def __init__(self, settings: IdNeighboursSettings) -> None:
+        self.settings = settings
+
+    @property
+    def active(self) -> bool:
+        return hasattr(self, "ids_")
+
+    def fit_transform(self, homes: Homes, target: Target) -> Homes:
         ids = _integers(homes.ids)
         rows = np.argsort(ids, kind="stable")[: np.isfinite(ids).sum()]
-        self.on_ = len(np.unique(ids[rows])) > self.settings.k + 1 and 2 * len(rows) > len(ids)
-        if self.on_ and self.settings.enabled == "auto":
-            self.on_ = self._follow_streets(homes.groups[rows], (lesson.y + homes.market)[rows])
-        rows = rows if self.on_ else rows[:0]
-        self.ids_, self.targets_ = ids[rows], (lesson.y - lesson.y.mean())[rows]
-        self.homes_, self.days_ = homes.home_keys()[rows], np.nan_to_num(homes.days[rows], nan=-np.inf)
-        return self._features(homes, homes.groups + 1, homes.groups[rows] + 1) if self.on_ else homes
+        if len(np.unique(ids[rows])) <= self.settings.k + 1 or 2 * len(rows) <= len(ids):
+            return homes
+        paid = target.y + homes.market
+        if self.settings.enabled == "auto" and not self._follow_streets(homes.groups[rows], paid[rows]):
+            return homes
+        self.ids_ = ids[rows]
+        self.targets_ = (target.y - target.y.mean())[rows]
+        self.homes_ = homes.home_keys()[rows]
+        self.days_ = np.nan_to_num(homes.days[rows], nan=-np.inf)
+        return self._features(homes, homes.groups + 1, homes.groups[rows] + 1)
 
     def transform(self, homes: Homes) -> Homes:
-        return self._features(homes, homes.home_keys(), self.homes_) if self.on_ else homes
+        return self._features(homes, homes.home_keys(), self.homes_)
 
     def _follow_streets(self, groups: np.ndarray, y: np.ndarray) -> bool:
         """Whether, in order of id, targets are like the next one's, and not merely for having been sorted."""
@@ -49,11 +62,12 @@ class IdNeighbours(Step):
 
     def _features(self, homes: Homes, own: np.ndarray, theirs: np.ndarray) -> Homes:
         """A row and a sale with the same key in `own` and `theirs` are of one home. 0 is no key."""
-        ids, k = _integers(homes.ids), self.settings.k
+        ids = _integers(homes.ids)
+        k = self.settings.k
         margin = self.settings.margin * np.ptp(self.ids_)
         inside = (ids >= self.ids_[0] - margin) & (ids <= self.ids_[-1] + margin)
         window = np.searchsorted(self.ids_, ids[inside])[:, None] + np.arange(-_SPARE * k, _SPARE * k + 1)
-        candidates = np.clip(window, 0, len(self.ids_) - 1)
+        candidates = np.clip(window, 0, len(self.ids_) - 1)  # rows inside x sales around each
         distances = np.abs(self.ids_[candidates] - ids[inside, None])
         same_home = (distances == 0) | ((theirs[candidates] == own[inside, None]) & (own[inside, None] != 0))
         later = self.days_[candidates] > homes.horizons[inside, None]
@@ -68,7 +82,4 @@ class IdNeighbours(Step):
         return homes.with_signals({"id neighbours": values})
 
     def notes(self) -> list[str]:
-        return ["Id neighbours are on: listings with close ids have like targets."] if self.on_ else []
-
-    def switch(self) -> str | None:
-        return "id_neighbours.enabled" if self.on_ else None
+        return ["Id neighbours are on: listings with close ids have like targets."]

@@ -1,77 +1,97 @@
 """What nearby earlier sales fetched, beyond what their own columns explain. No row sees its own home."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from train.config import schema as config
+from train.config.schema import NeighboursSettings
 from train.features.baseline import BASELINE, LOCAL_BASELINE
-from train.features.dates import SALE_DATE, years
-from train.features.step import Lesson, Step
-from train.homes import Arrays, Homes
-from train.numerics.geography import Map, Nearest
+from train.features.sale_time import years
+from train.features.step import Step, Target
+from train.numerics.geography import Map
+from train.numerics.nearest import Nearest
+from train.rows.homes import Homes
 
-_SLICES = 40
+_SLICES = 40  # of time. A training row sees the slices before its own
 _SPARE = 4  # neighbours fetched beyond those wanted, as the row's own home may be among them
 _QUERIED_ROWS = 20_000
 _TURNS = 6
+_PRIOR_WEIGHT = 0.1  # of an average sale, so that far neighbours count for less
 
 
-@dataclass
-class Neighbours(Step):
-    settings: config.Neighbours
+class Neighbours(Step, tag="neighbours"):
+    switch = "neighbours.enabled"
+    settings: NeighboursSettings
+    map_: Map
+    dated_: bool
+    street_: float
+    points_: np.ndarray
+    """The sales that have a place x (north, east, time)."""
+    centres_: np.ndarray
+    days_: np.ndarray
+    targets_: np.ndarray
+    """Those sales x (residual, level)."""
+    homes_: np.ndarray
+    """Their keys, and then a 0 for row -1, which stands for no neighbour."""
 
-    def fit_transform(self, homes: Homes, lesson: Lesson) -> Homes:
-        self.map_ = Map.of(homes.places)
-        if not self.map_:
+    def __init__(self, settings: NeighboursSettings) -> None:
+        self.settings = settings
+
+    @property
+    def active(self) -> bool:
+        return hasattr(self, "map_")
+
+    def fit_transform(self, homes: Homes, target: Target) -> Homes:
+        if not (map_ := Map.of(homes.places)):
             return homes
-        self.dated_ = SALE_DATE in homes.numbers
-        self.street_ = self.map_.street(homes.places)
-        known = np.flatnonzero(~np.isnan(homes.places[:, 0]))
-        points = self._points(homes)
-        self.days_ = np.nan_to_num(homes.days[known], nan=-np.inf)
-        self.points_, self.centres_ = points[known].astype(np.float32), Nearest.centres(points[known])
-        self.targets_ = np.column_stack([lesson.y - homes.signals[BASELINE], lesson.y - lesson.y.mean()])[known]
-        self.homes_ = np.append(homes.home_keys()[known], np.uint64(0))
-        groups, index = np.append(homes.groups[known], -1), Nearest(self.centres_)
-        summary = np.full((len(homes), self._width), np.nan)
-        edges: np.ndarray | list[float] = (
-            np.unique(np.quantile(homes.days[known], np.arange(1, _SLICES) / _SLICES, method="higher"))
-            if self.dated_
-            else []
-        )
-        slices = np.searchsorted(edges, homes.days[known], side="right")
-        for at in np.unique(slices):
-            own = np.flatnonzero(slices == at)
-            if not self.dated_:
-                index.add(self.points_[own], own)
-            for part in np.split(own, range(_QUERIED_ROWS, len(own), _QUERIED_ROWS)):
-                distances, rows = index.search(self.points_[part], max(self.settings.counts) + _SPARE)
+        placed = np.flatnonzero(homes.placed)
+        self.map_ = map_
+        self.dated_ = homes.dated
+        self.street_ = map_.street(homes.places)
+        points = self._points(homes)[placed]
+        self.points_ = points.astype(np.float32)
+        self.centres_ = Nearest.centres(points)
+        self.days_ = np.nan_to_num(homes.days[placed], nan=-np.inf)
+        self.targets_ = np.column_stack([target.y - homes.signals[BASELINE], target.y - target.y.mean()])[placed]
+        self.homes_ = np.append(homes.home_keys()[placed], np.uint64(0))
+
+        groups = np.append(homes.groups[placed], -1)
+        summary = self._no_summary(homes)
+        for index, own in self._growing_index():
+            for part in _in_parts(own):
+                distances, rows = index.search(self.points_[part], self._fetched)
                 distances[groups[rows] == groups[part, None]] = np.inf
-                summary[known[part]] = self._summary(distances, rows)
-            if self.dated_:
-                index.add(self.points_[own], own)
+                summary[placed[part]] = self._summary(distances, rows)
         return self._features(homes, summary)
 
     def transform(self, homes: Homes) -> Homes:
-        if not self.map_:
-            return homes
         index, by_date = self._index
-        points, keys = self._points(homes), homes.home_keys()
-        summary, known = np.full((len(homes), self._width), np.nan), ~np.isnan(homes.places[:, 0])
+        points = self._points(homes)
+        keys = homes.home_keys()
+        placed = homes.placed
+        summary = self._no_summary(homes)
         ends = np.searchsorted(self.days_[by_date[:-1]], homes.horizons, side="right")
-        for end in np.unique(ends[known]).tolist():
-            alike = np.flatnonzero(known & (ends == end))
-            for part in np.split(alike, range(_QUERIED_ROWS, len(alike), _QUERIED_ROWS)):
-                distances, ranks = index.search(points[part], max(self.settings.counts) + _SPARE, end)
+        for end in np.unique(ends[placed]).tolist():
+            for part in _in_parts(np.flatnonzero(placed & (ends == end))):
+                distances, ranks = index.search(points[part], self._fetched, end)
                 rows = by_date[ranks]
                 distances[(self.homes_[rows] == keys[part, None]) & (keys[part, None] != 0)] = np.inf
                 summary[part] = self._summary(distances, rows)
         return self._features(homes, summary)
 
-    def switch(self) -> str | None:
-        return "neighbours.enabled" if self.map_ else None
+    def _growing_index(self) -> Iterator[tuple[Nearest, np.ndarray]]:
+        """Each slice of the training sales, with an index of those before it. Without dates, all sales with all."""
+        if not self.dated_:
+            yield self._index[0], np.arange(len(self.points_))
+            return
+        index = Nearest(self.centres_)
+        edges = np.unique(np.quantile(self.days_, np.arange(1, _SLICES) / _SLICES, method="higher"))
+        slices = np.searchsorted(edges, self.days_, side="right")
+        for at in np.unique(slices):
+            own = np.flatnonzero(slices == at)
+            yield index, own
+            index.add(self.points_[own], own)
 
     @cached_property
     def _index(self) -> tuple[Nearest, np.ndarray]:
@@ -81,43 +101,50 @@ class Neighbours(Step):
         index.add(self.points_, np.argsort(by_date))
         return index, np.append(by_date, -1)
 
+    def __getstate__(self) -> dict[str, object]:
+        """The index is built again, as it cannot travel to or from a cluster."""
+        return {name: value for name, value in vars(self).items() if name != "_index"}
+
     @property
-    def _width(self) -> int:
-        return 2 * len(self.settings.counts) + 1
+    def _fetched(self) -> int:
+        return max(self.settings.counts) + _SPARE
+
+    def _no_summary(self, homes: Homes) -> np.ndarray:
+        return np.full((len(homes), 2 * len(self.settings.counts) + 1), np.nan)
 
     def _points(self, homes: Homes) -> np.ndarray:
         """Place and, a little, time, so that of the many sales in one building the latest come first."""
-        assert self.map_
-        time = (
-            (years(homes.days) - 2000) * self.street_ * self.settings.streets_a_year
-            if self.dated_
-            else np.zeros(len(homes))
-        )
+        time = np.zeros(len(homes))
+        if self.dated_:
+            time = (years(homes.days) - 2000) * self.street_ * self.settings.streets_a_year
         return np.column_stack([self.map_.kilometres(homes.places), time])
 
     def _summary(self, distances: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """From homes x neighbours to homes x (residual and level for each count, then closeness)."""
         order = np.argsort(distances, axis=1, kind="stable")
-        distances, rows = np.take_along_axis(distances, order, axis=1), np.take_along_axis(rows, order, axis=1)
-        weights = 1 / (1 + distances / self.street_)
+        rows = np.take_along_axis(rows, order, axis=1)
+        weights = 1 / (1 + np.take_along_axis(distances, order, axis=1) / self.street_)
         columns = []
         for count in self.settings.counts:
             near = weights[:, :count]
-            columns += [
-                (near * self.targets_[rows[:, :count], at]).sum(axis=1) / (near.sum(axis=1) + 0.1) for at in (0, 1)
-            ]
+            for targets in self.targets_.T:
+                columns.append((near * targets[rows[:, :count]]).sum(axis=1) / (near.sum(axis=1) + _PRIOR_WEIGHT))
         closeness = weights[:, : min(self.settings.counts)].mean(axis=1) - 0.5
         return np.column_stack([*columns, closeness])
 
     def _features(self, homes: Homes, summary: np.ndarray) -> Homes:
-        assert self.map_
-        names = [f"nearest {count} {what}" for count in self.settings.counts for what in ("premium", "level")]
-        signals: Arrays = dict(zip([*names, "nearest closeness"], summary.T, strict=True))
-        premium = np.nan_to_num(summary[:, 2 * (len(self.settings.counts) // 2)])
-        signals[LOCAL_BASELINE] = homes.signals[BASELINE] + premium
+        counts = self.settings.counts
+        names = [f"nearest {count} {what}" for count in counts for what in ("premium", "level")]
+        homes = homes.with_signals(dict(zip([*names, "nearest closeness"], summary.T, strict=True)))
+        premium = np.nan_to_num(homes.signals[f"nearest {counts[len(counts) // 2]} premium"])
+        homes = homes.with_signals({LOCAL_BASELINE: homes.signals[BASELINE] + premium}, "estimate")
         # Trees cut along axes, and neighbourhoods do not.
-        places = self.map_.kilometres(homes.places)
+        north, east = self.map_.kilometres(homes.places).T
+        bearings = {}
         for angle in np.arange(1, _TURNS) * np.pi / _TURNS:
-            signals[f"nearest bearing {np.degrees(angle):.0f}"] = places[:, 0] * np.cos(angle) + places[:, 1] * np.sin(
-                angle
-            )
-        return homes.with_signals(signals)
+            bearings[f"nearest bearing {np.degrees(angle):.0f}"] = north * np.cos(angle) + east * np.sin(angle)
+        return homes.with_signals(bearings)
+
+
+def _in_parts(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(_QUERIED_ROWS, len(rows), _QUERIED_ROWS))

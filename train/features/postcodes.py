@@ -8,18 +8,32 @@ import pandas as pd
 
 from shared.tables.layout import name_key
 from shared.tables.roles import POSTCODE
-from train.features.step import Lesson, Step
-from train.homes import Homes
+from train.features.step import UnsupervisedStep
+from train.rows.homes import Homes
+
+_MOST_CUT = 4
+_LEAST_MERGING = 0.8  # a cut must leave at most this share of the areas that the one before it left
 
 
-class Postcodes(Step):
-    def fit(self, homes: Homes, lesson: Lesson) -> None:
-        self.digits_, self.cuts_ = {}, {}
+class Postcodes(UnsupervisedStep, tag="postcodes"):
+    switch = "postcode_areas"
+    digits_: dict[str, int]
+    cuts_: dict[str, list[int]]
+    """For each postcode column, how many characters to drop for each wider area."""
+
+    @property
+    def active(self) -> bool:
+        return any(self.cuts_.values())
+
+    def fit(self, homes: Homes) -> None:
+        self.digits_ = {}
+        self.cuts_ = {}
+        cuts = range(1, _MOST_CUT + 1)
         for name in filter(lambda name: POSTCODE.search(name_key(name)), homes.categories):
             codes = [code for code in pd.unique(homes.categories[name]) if code]
             self.digits_[name] = max((len(code) for code in codes if code.isdigit()), default=0)
-            sizes = [len(codes), *(len(set(self._wider(name, codes, cut))) for cut in range(1, 5))]
-            self.cuts_[name] = [cut for cut in range(1, 5) if 1 < sizes[cut] < 0.8 * sizes[cut - 1]]
+            sizes = [len(codes), *(len(set(self._wider(name, codes, cut))) for cut in cuts)]
+            self.cuts_[name] = [cut for cut in cuts if 1 < sizes[cut] < _LEAST_MERGING * sizes[cut - 1]]
 
     def transform(self, homes: Homes) -> Homes:
         areas = {}
@@ -29,13 +43,8 @@ class Postcodes(Step):
                 areas[f"({name} less {cut})"] = np.array(self._wider(name, list(codes), cut), dtype=object)[rows]
         return replace(homes, categories=homes.categories | areas)
 
-    def switch(self) -> str | None:
-        return "postcode_areas" if any(self.cuts_.values()) else None
-
     def _wider(self, name: str, codes: list[str], cut: int) -> list[str]:
         """Codes less their last characters, after restoring lost zeros and dropping a ZIP+4 ending."""
-        tidy = (re.sub(r"(?<=^\d{5})-\d{4}$| ", "", code) for code in codes)
-        return [
-            (code.zfill(self.digits_[name]) if code.isdigit() else code)[:-cut] + "*" * cut if code else ""
-            for code in tidy
-        ]
+        tidy = [re.sub(r"(?<=^\d{5})-\d{4}$| ", "", code) for code in codes]
+        padded = [code.zfill(self.digits_[name]) if code.isdigit() else code for code in tidy]
+        return [code[:-cut] + "*" * cut if code else "" for code in padded]

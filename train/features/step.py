@@ -1,43 +1,57 @@
-"""What every feature step does."""
+"""What every feature step does. A new one is a file here, and a line in `feature_set.py`."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from train.homes import Homes
+from train.rows.homes import Homes
 from train.state import Saved
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What a step may learn from, besides the training rows themselves."""
+class Target:
+    """What a step or a learner may learn from, besides the training rows themselves."""
 
     y: np.ndarray
-    """The target on the learners' scale."""
+    """On the learners' scale."""
     folds: np.ndarray
     """A split of the training rows by home, for anything that must be out of fold."""
 
 
 class Step(Saved):
-    def fit(self, homes: Homes, lesson: Lesson) -> None:
-        """Learn the attributes that end in `_`."""
+    """Its constructor only stores settings, and what it learns ends in `_`."""
+
+    switch: ClassVar[str | None] = None
+    """The key under `features` that turns it off, if it has one."""
+
+    def fit_transform(self, homes: Homes, target: Target) -> Homes:
+        """Learn from the training rows, and give their features. No row may be shown its own target."""
+        raise NotImplementedError
 
     def transform(self, homes: Homes) -> Homes:
         raise NotImplementedError
 
-    def fit_transform(self, homes: Homes, lesson: Lesson) -> Homes:
-        """A step that uses the target overrides this, so that no training row is shown its own."""
-        self.fit(homes, lesson)
-        return self.transform(homes)
+    def adjusted(self, homes: Homes, target: Target) -> Target:
+        """The target for the steps and learners that follow, given what `fit_transform` returned."""
+        return target
 
-    def revise(self, homes: Homes, lesson: Lesson) -> Lesson:
-        """The lesson for the steps and learners that follow, given what `fit_transform` returned."""
-        return lesson
+    @property
+    def active(self) -> bool:
+        """Whether it found anything to do. One that did not is dropped from the pipeline."""
+        return True
 
     def notes(self) -> list[str]:
         """What it decided, for the summary."""
         return []
 
-    def switch(self) -> str | None:
-        """The key under `features` that turns it off, if it has one and made any feature."""
-        return None
+
+class UnsupervisedStep(Step):
+    """A step that never sees the target, and so treats training rows as it does any others."""
+
+    def fit(self, homes: Homes) -> None:
+        raise NotImplementedError
+
+    def fit_transform(self, homes: Homes, target: Target) -> Homes:
+        self.fit(homes)
+        return self.transform(homes)

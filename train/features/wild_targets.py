@@ -1,64 +1,72 @@
 """Keeps a few wild targets, such as a price with a digit too many, from bending what is learned."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from shared.errors import count
-from train.config import schema as config
-from train.features.step import Lesson, Step
-from train.homes import Homes
+from train.config.schema import WildTargetsSettings
+from train.features.step import Step, Target
+from train.features.views import attribute_matrix
 from train.numerics.geography import Map
-from train.numerics.ridge import LinearInputs, out_of_fold
+from train.numerics.metrics import robust_spread
+from train.numerics.ridge import out_of_fold
+from train.rows.homes import Homes
 
 _NEIGHBOURS = 8
+_FIRST_CLIP_SPREADS = 3
+_PASSES = 2  # the first ridge is itself bent a little
 
 
-def robust_spread(errors: np.ndarray) -> float:
-    """A standard deviation that the worst tenth of the errors cannot move."""
-    return float(np.quantile(np.abs(errors), 0.9) / 1.645)
+class WildTargets(Step, tag="wild targets"):
+    """Pulls them in to the edge of the usual residuals. They stay as they are in every score."""
 
+    switch = "wild_targets.enabled"
+    settings: WildTargetsSettings
+    wild_: int
 
-@dataclass
-class WildTargets(Step):
-    """Pulls them in to the edge of the usual errors. They stay as they are in every score."""
+    def __init__(self, settings: WildTargetsSettings) -> None:
+        self.settings = settings
 
-    settings: config.WildTargets
+    @property
+    def active(self) -> bool:
+        return self.wild_ > 0
+
+    def fit_transform(self, homes: Homes, target: Target) -> Homes:
+        x = attribute_matrix(homes)
+        y = target.y
+        middle = np.median(y)
+        first_limit = _FIRST_CLIP_SPREADS * (robust_spread(y - middle) or np.inf)
+        clipped = middle + np.clip(y - middle, -first_limit, first_limit)
+        for _ in range(_PASSES):
+            expected = out_of_fold(x, clipped, target.folds)
+            spread = robust_spread(y - expected)
+            limit = max(self.settings.spreads * spread, self.settings.least_error)
+            expected += _local_residuals(homes, y - expected, limit)
+            wild = np.abs(y - expected) > limit
+            clipped = np.where(wild, expected + np.sign(y - expected) * spread, y)
+        self.wild_ = int(wild.sum())
+        self._clipped = clipped
+        return homes
 
     def transform(self, homes: Homes) -> Homes:
         return homes
 
-    def revise(self, homes: Homes, lesson: Lesson) -> Lesson:
-        x, y = LinearInputs(signals=False).fit(homes).transform(homes), lesson.y
-        middle = np.median(y)
-        tamed = middle + np.clip(y - middle, *np.multiply([-3, 3], robust_spread(y - middle) or np.inf))
-        for _ in range(2):  # the first ridge is itself bent a little
-            expected = out_of_fold(x, tamed, lesson.folds)
-            spread = robust_spread(y - expected)
-            limit = max(self.settings.spreads * spread, self.settings.least_error)
-            expected += _local_error(homes, y - expected, limit)
-            wild = np.abs(y - expected) > limit
-            tamed = np.where(wild, expected + np.sign(y - expected) * spread, y)
-        self.wild_ = int(wild.sum())
-        return replace(lesson, y=tamed)
+    def adjusted(self, homes: Homes, target: Target) -> Target:
+        return replace(target, y=self._clipped)
 
     def notes(self) -> list[str]:
-        return (
-            [f"{count(self.wild_, 'wild target')} counted for less in learning, and in full in the scores."]
-            if self.wild_
-            else []
-        )
-
-    def switch(self) -> str | None:
-        return "wild_targets.enabled" if self.wild_ else None
+        return [f"{count(self.wild_, 'wild target')} counted for less in learning, and in full in the scores."]
 
 
-def _local_error(homes: Homes, errors: np.ndarray, limit: float) -> np.ndarray:
-    """For the rows that look wild, their neighbours' median error: a whole dear street is no mistake."""
+def _local_residuals(homes: Homes, residuals: np.ndarray, limit: float) -> np.ndarray:
+    """For the rows that look wild, their neighbours' median residual: a whole dear street is no mistake."""
     from scipy.spatial import KDTree
 
-    local, suspects = np.zeros(len(errors)), np.abs(errors) > limit
-    if suspects.any() and len(errors) > _NEIGHBOURS and (map_ := Map.of(homes.places)):
+    local = np.zeros(len(residuals))
+    suspects = np.abs(residuals) > limit
+    if suspects.any() and len(residuals) > _NEIGHBOURS and (map_ := Map.of(homes.places)):
         places = map_.kilometres(homes.places)
-        local[suspects] = np.median(errors[KDTree(places).query(places[suspects], _NEIGHBOURS + 1)[1]], axis=1)
+        nearest = KDTree(places).query(places[suspects], _NEIGHBOURS + 1)[1]  # suspects x neighbours
+        local[suspects] = np.median(residuals[nearest], axis=1)
     return local

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from train.config import schema as config
-from train.features.step import Lesson, Step
-from train.homes import Homes
+from train.config.schema import WordsSettings
+from train.features.step import UnsupervisedStep
+from train.rows.blocks import WORDS, BlockKey
+from train.rows.homes import Arrays, Homes
 
 _WORD = re.compile(r"[一-鿿]|[^\W_]+")
 _PAIRED_WORDS = 30  # in a longer text, pairs of words are mostly noise
@@ -24,14 +25,28 @@ def _terms(text: str) -> list[str]:
     return words + [f"{first} {second}" for first, second in pairwise(words)] if len(words) <= _PAIRED_WORDS else words
 
 
-@dataclass
-class Words(Step):
-    settings: config.Words
+class Words(UnsupervisedStep, tag="words"):
+    switch = "words.enabled"
+    settings: WordsSettings
+    terms_: dict[str, list[str]]
+    """For each text column. The next two have an entry for each term."""
+    rarities_: Arrays
+    axes_: Arrays
+    """Terms x components."""
 
-    def fit(self, homes: Homes, lesson: Lesson) -> None:
+    def __init__(self, settings: WordsSettings) -> None:
+        self.settings = settings
+
+    @property
+    def active(self) -> bool:
+        return bool(self.axes_)
+
+    def fit(self, homes: Homes) -> None:
         from sklearn.utils.extmath import randomized_svd
 
-        self.terms_, self.rarities_, self.axes_ = {}, {}, {}
+        self.terms_ = {}
+        self.rarities_ = {}
+        self.axes_ = {}
         for name, texts in homes.texts.items():
             texts = texts[:: 1 + len(texts) // _FITTED_ROWS]
             counts = Counter(term for text in texts.tolist() for term in dict.fromkeys(_terms(text)))
@@ -49,11 +64,8 @@ class Words(Step):
             rows, texts = pd.factorize(homes.texts[name])
             block = (self._tf_idf(name, texts) @ self.axes_[name].astype(float)).astype(np.float32)[rows]
             block[homes.texts[name] == ""] = np.nan
-            blocks[f"words/tf-idf/{name}"] = block
+            blocks[BlockKey.of(WORDS, "tf-idf", name)] = block
         return replace(homes, vectors=homes.vectors | dict(sorted(blocks.items())), texts={})
-
-    def switch(self) -> str | None:
-        return "words.enabled" if self.axes_ else None
 
     def _tf_idf(self, name: str, texts: np.ndarray) -> Any:
         number = {term: at for at, term in enumerate(self.terms_[name])}

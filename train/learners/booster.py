@@ -1,16 +1,13 @@
-"""What LightGBM, CatBoost and XGBoost have in common: early stopping, bagging over seeds, and a GPU."""
+"""What LightGBM, CatBoost and XGBoost have in common: early stopping, a robust loss, and a GPU."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from train.compute.scheduler import Workers
-from train.features.baseline import baseline_errors
-from train.features.step import Lesson
-from train.features.wild_targets import robust_spread
-from train.homes import Homes
-from train.learners.learner import Learner, tree_inputs
+from train.config.schema import LearnerSettings
+from train.learners.learner import Learner, Task, bad_params, with_users_params
+from train.numerics.metrics import robust_spread
 from train.state import SavedByLibrary
 
 _DEFAULT_ROUNDS = 1_000
@@ -49,48 +46,74 @@ class Boosted(SavedByLibrary):
         raise NotImplementedError
 
 
+@dataclass
 class Booster(Learner):
+    model: Boosted
+    device: str
+
+    seeded = True
+    cost = 2
     library: ClassVar[type[Boosted]]
     rounds_names: ClassVar[set[str]]
 
-    def inputs(self, homes: Homes) -> Any:
-        return tree_inputs(homes)
-
-    def huber_params(self, bend: float) -> dict[str, Any]:
+    @classmethod
+    def huber_params(cls, bend: float) -> dict[str, Any]:
         """The library's words for a loss that is squared up to `bend` and linear beyond."""
         raise NotImplementedError
 
-    def fit(self, homes: Homes, lesson: Lesson, seeds: list[int], workers: Workers) -> None:
-        given = self.settings.params
-        rounds = int(next((given[key] for key in given if key in self.rounds_names), _DEFAULT_ROUNDS))
-        params = {key: value for key, value in given.items() if key not in self.rounds_names}
-        if self.settings.huber:
-            params = (
-                self.huber_params(self.settings.huber * max(robust_spread(baseline_errors(homes, lesson)), 1e-3))
-                | params
-            )
-        whole = Fit(self.inputs(homes), lesson.y, params, rounds, seeds[0], workers.threads)
+    @classmethod
+    def check(cls, settings: LearnerSettings) -> None:
+        super().check(settings)
+        for key in cls.rounds_names & settings.params.keys():
+            if not isinstance(settings.params[key], int | float):
+                raise bad_params(settings, f"{key} must be a number")
 
-        def run(fit: Fit) -> tuple[Boosted, str]:
-            return workers.on_best_device(self.settings.type, lambda gpu: self.library.fit(replace(fit, gpu=gpu)))
+    @classmethod
+    def tuned(cls, task: Task) -> LearnerSettings:
+        """Sets the rounds by early stopping. The rows stopped on rejoin the others for the real fits."""
+        settings = task.settings
+        watched = task.target.folds == 0
+        if not settings.early_stopping or min(watched.sum(), (~watched).sum()) < _LEAST_ROWS_TO_STOP_ON:
+            return settings
+        whole = cls._call(task)
+        trial = replace(
+            whole,
+            x=whole.x[~watched],
+            y=whole.y[~watched],
+            watched=(whole.x[watched], whole.y[watched]),
+            patience=settings.early_stopping,
+        )
+        best = cls._run(task, trial).model.rounds
+        rounds = min(whole.rounds, max(round(best / (~watched).mean()), settings.early_stopping))
+        params = {key: value for key, value in settings.params.items() if key not in cls.rounds_names}
+        return settings.model_copy(update={"params": params | {"n_estimators": rounds}})
 
-        watched = lesson.folds == 0
-        if self.settings.early_stopping and min(watched.sum(), (~watched).sum()) >= _LEAST_ROWS_TO_STOP_ON:
-            # The rows stopped on are training rows, and rejoin the others for the real fits.
-            part, rest = ((self.inputs(homes.take(rows)), lesson.y[rows]) for rows in (~watched, watched))
-            trial = replace(whole, x=part[0], y=part[1], watched=rest, patience=self.settings.early_stopping)
-            best = workers.run(lambda: run(trial))[0].rounds
-            whole = replace(
-                whole, rounds=min(rounds, max(round(best / (~watched).mean()), self.settings.early_stopping))
-            )
-        fitted = workers.map(run, [replace(whole, seed=seed) for seed in seeds])
-        self.rounds_ = whole.rounds
-        self.models_ = [model for model, _ in fitted]
-        self.devices_ = sorted({device for _, device in fitted})
+    @classmethod
+    def fit(cls, task: Task) -> Self:
+        return cls._run(task, cls._call(task))
 
-    def predict(self, homes: Homes) -> np.ndarray:
-        x = self.inputs(homes)
-        return np.mean([model.predict(x) for model in self.models_], axis=0, dtype=float)
+    def predict(self, x: Any) -> np.ndarray:
+        return self.model.predict(x)
 
-    def devices(self) -> list[str]:
-        return self.devices_
+    def device_used(self) -> str:
+        return self.device
+
+    @classmethod
+    def _call(cls, task: Task) -> Fit:
+        given = task.settings.params
+        rounds = int(next((given[key] for key in given if key in cls.rounds_names), _DEFAULT_ROUNDS))
+        params = {key: value for key, value in given.items() if key not in cls.rounds_names}
+        if task.settings.huber:
+            typical_error = max(robust_spread(task.residuals), 1e-3)
+            params = cls.huber_params(task.settings.huber * typical_error) | params
+        return Fit(task.x, task.target.y, params, rounds, task.seed, task.scheduler.threads)
+
+    @classmethod
+    def _run(cls, task: Task, fit: Fit) -> Self:
+        def on_best_device() -> tuple[Boosted, str]:
+            return task.scheduler.on_best_device(task.settings.type, lambda gpu: cls.library.fit(replace(fit, gpu=gpu)))
+
+        def control() -> Boosted:
+            return cls.library.fit(replace(fit, params={}, rounds=1))
+
+        return cls(*with_users_params(task.settings, on_best_device, control))

@@ -2,22 +2,19 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from train.compute.scheduler import Workers
-from train.features.step import Lesson
-from train.homes import Homes
-from train.learners.learner import Learner, tree_inputs
+from train.learners.learner import Learner, Task, with_users_params
 from train.state import Saved
 
 _WALKS_AT_ONCE = 1_000_000
 
 
 @dataclass
-class Trees(Saved):
-    """A sum of trees. A leaf has no left child."""
+class Trees(Saved, tag="trees"):
+    """A sum of trees. `roots` has an entry for each tree, and the rest for each node. A leaf has no left child."""
 
     roots: np.ndarray
     left: np.ndarray
@@ -32,21 +29,30 @@ class Trees(Saved):
         trees = [estimator.tree_ for estimator in estimators]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
-        left, right, feature, threshold, value = (
-            np.concatenate([getattr(tree, name).ravel() for tree in trees])
-            for name in ("children_left", "children_right", "feature", "threshold", "value")
+        offsets = np.repeat(roots, sizes)
+
+        def joined(name: str) -> np.ndarray:
+            return np.concatenate([getattr(tree, name).ravel() for tree in trees])
+
+        def children(name: str) -> np.ndarray:
+            return np.where(joined(name) < 0, -1, joined(name) + offsets).astype(np.int32)
+
+        return cls(
+            roots=roots,
+            left=children("children_left"),
+            right=children("children_right"),
+            feature=joined("feature").astype(np.int32),
+            threshold=joined("threshold"),
+            value=joined("value") * weight,
+            base=base,
         )
-        left, right = (
-            np.where(side < 0, -1, side + np.repeat(roots, sizes)).astype(np.int32) for side in (left, right)
-        )
-        return cls(roots, left, right, feature.astype(np.int32), threshold, value * weight, base)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         step = max(1, _WALKS_AT_ONCE // len(self.roots))
         return self.base + np.concatenate([self._sums(x[start : start + step]) for start in range(0, len(x), step)])
 
     def _sums(self, x: np.ndarray) -> np.ndarray:
-        nodes = np.tile(self.roots, len(x))
+        nodes = np.tile(self.roots, len(x))  # rows x trees, flattened
         walking = np.flatnonzero(self.left[nodes] >= 0)
         while len(walking):
             at = nodes[walking]
@@ -56,44 +62,58 @@ class Trees(Saved):
         return self.value[nodes].reshape(len(x), -1).sum(axis=1)
 
 
+@dataclass
 class Ensemble(Learner):
-    def estimator(self) -> Any:
+    model: Trees
+
+    seeded = True
+    cost = 2
+
+    @classmethod
+    def estimator(cls) -> Any:
         raise NotImplementedError
 
-    def trees(self, fitted: Any) -> Trees:
+    @classmethod
+    def trees(cls, fitted: Any) -> Trees:
         raise NotImplementedError
 
-    def parameter_names(self) -> Collection[str]:
-        return self.estimator().get_params().keys() - {"init"}
+    @classmethod
+    def parameter_names(cls) -> Collection[str]:
+        return cls.estimator().get_params().keys() - {"init"}
 
-    def fit(self, homes: Homes, lesson: Lesson, seeds: list[int], workers: Workers) -> None:
-        x = tree_inputs(homes)
+    @classmethod
+    def fit(cls, task: Task) -> Self:
+        def fitted(params: dict[str, Any]) -> Any:
+            return cls.estimator().set_params(**params, random_state=task.seed).fit(task.x, task.target.y)
 
-        def fit_seed(seed: int) -> Trees:
-            return self.trees(self.estimator().set_params(**self.settings.params, random_state=seed).fit(x, lesson.y))
+        model = with_users_params(
+            task.settings, lambda: fitted(task.settings.params), lambda: fitted({"n_estimators": 1})
+        )
+        return cls(cls.trees(model))
 
-        self.models_ = workers.map(fit_seed, seeds)
-
-    def predict(self, homes: Homes) -> np.ndarray:
-        x = tree_inputs(homes)
-        return np.mean([model.predict(x) for model in self.models_], axis=0)
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.model.predict(x)
 
 
-class RandomForest(Ensemble):
-    def estimator(self) -> Any:
+class RandomForest(Ensemble, tag="random forest"):
+    @classmethod
+    def estimator(cls) -> Any:
         from sklearn.ensemble import RandomForestRegressor
 
         return RandomForestRegressor()
 
-    def trees(self, fitted: Any) -> Trees:
+    @classmethod
+    def trees(cls, fitted: Any) -> Trees:
         return Trees.of(fitted.estimators_, 1 / len(fitted.estimators_), 0.0)
 
 
-class GradientBoosting(Ensemble):
-    def estimator(self) -> Any:
+class GradientBoosting(Ensemble, tag="gradient boosting"):
+    @classmethod
+    def estimator(cls) -> Any:
         from sklearn.ensemble import GradientBoostingRegressor
 
         return GradientBoostingRegressor()
 
-    def trees(self, fitted: Any) -> Trees:
+    @classmethod
+    def trees(cls, fitted: Any) -> Trees:
         return Trees.of(fitted.estimators_.ravel(), fitted.learning_rate, float(fitted.init_.constant_.item()))

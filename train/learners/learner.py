@@ -1,50 +1,92 @@
-"""What every learner does."""
+"""What every learner does. A new one is a file here, and a line in `registry.py`."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from shared.errors import InputError, closest
-from train.compute.scheduler import Workers
-from train.config import schema as config
-from train.features.step import Lesson
-from train.homes import Homes
+from shared.errors import InputError, closest, first_line
+from train.compute.scheduler import Scheduler
+from train.config.schema import LearnerSettings
+from train.features.step import Target
 from train.state import Saved
 
+Result = TypeVar("Result")
 
-@dataclass
+
+@dataclass(frozen=True)
+class Task:
+    """All that one fit is given."""
+
+    settings: LearnerSettings
+    x: Any
+    """The view that the learner asked for. Other learners share it, so it must not be changed."""
+    target: Target
+    residuals: np.ndarray
+    """Of a ridge, out of fold."""
+    seed: int
+    scheduler: Scheduler
+
+
 class Learner(Saved):
-    settings: config.Learner
+    """An instance is one fit."""
 
+    seeded: ClassVar[bool] = False
+    """Whether it has randomness, and so is fitted once for each seed."""
+    cost: ClassVar[float] = 1
+    """Its time for a row, beside the other learners'. The longest fits start first."""
     reserved: ClassVar[set[str]] = {"random_state", "n_jobs", "verbose", "warm_start"}
     """Parameters that the run sets itself."""
 
-    def parameter_names(self) -> Collection[str]:
+    @classmethod
+    def view(cls, settings: LearnerSettings) -> str:
+        """The name, in `features.views.VIEWS`, of the form in which it takes the features."""
+        return "trees"
+
+    @classmethod
+    def parameter_names(cls) -> Collection[str]:
         raise NotImplementedError
 
-    def fit(self, homes: Homes, lesson: Lesson, seeds: list[int], workers: Workers) -> None:
-        """Learn the attributes that end in `_`, doing the work on `workers`."""
-        raise NotImplementedError
-
-    def predict(self, homes: Homes) -> np.ndarray:
-        raise NotImplementedError
-
-    def devices(self) -> list[str]:
-        return ["cpu"]
-
-    def check_settings(self) -> None:
-        where, known = f'Learner "{self.settings.name}"', self.parameter_names()
-        for key in self.settings.params:
-            if key in self.reserved:
-                raise InputError(f'{where}: "{key}" is set by the run. Use seed, device or early_stopping instead.')
+    @classmethod
+    def check(cls, settings: LearnerSettings) -> None:
+        """Refuse, before any fit, params that cannot be right."""
+        known = cls.parameter_names()
+        for key in settings.params:
+            if key in cls.reserved:
+                raise bad_params(settings, f'"{key}" is set by the run', "Use seed, device or early_stopping instead.")
             if key not in known:
-                raise InputError(f'{where}: {self.settings.type} has no parameter "{key}".{closest(key, known)}')
+                raise bad_params(settings, f'{settings.type} has no parameter "{key}"', closest(key, known).strip())
+
+    @classmethod
+    def tuned(cls, task: Task) -> LearnerSettings:
+        """The settings for the fits of every seed, after any trial on the training rows."""
+        return task.settings
+
+    @classmethod
+    def fit(cls, task: Task) -> Self:
+        raise NotImplementedError
+
+    def predict(self, x: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def device_used(self) -> str:
+        return "cpu"
 
 
-def tree_inputs(homes: Homes) -> np.ndarray:
-    """Numbers and signals. A category that has no target encoding goes in as its level number."""
-    levels = {name: codes for name, codes in homes.categories.items() if f"level of {name}" not in homes.signals}
-    arrays = homes.numbers | {f"signal {name}": values for name, values in homes.signals.items()} | levels
-    return np.nan_to_num(homes.matrix(arrays or {"": np.zeros(len(homes))}, np.float32), copy=False)
+def bad_params(settings: LearnerSettings, cause: str, remedy: str = "Check its params.") -> InputError:
+    return InputError(f'Learner "{settings.name}": {cause}.', remedy)
+
+
+def with_users_params(settings: LearnerSettings, fit: Callable[[], Result], control: Callable[[], object]) -> Result:
+    """Call a library with params that only it can judge.
+
+    A failure is theirs only if the `control`, a short fit to the same rows without them, succeeds.
+    """
+    try:
+        return fit()
+    except MemoryError:
+        raise
+    except Exception as error:
+        control()
+        raise bad_params(settings, first_line(error)) from error

@@ -2,51 +2,67 @@
 
 import warnings
 from collections.abc import Collection
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from train.compute.scheduler import Workers
-from train.features.step import Lesson
-from train.homes import Homes
-from train.learners.learner import Learner
-from train.numerics.ridge import LinearInputs, Moments
+from train.config.schema import LearnerSettings
+from train.learners.learner import Learner, Task, bad_params, with_users_params
+from train.numerics.ridge import Moments
+
+_ELASTIC_ALPHA = 0.001  # scikit-learn's own alpha of 1 would set every weight to 0 on the log scale
 
 
+@dataclass
 class Linear(Learner):
-    """Has no randomness, so one fit stands for every seed."""
+    weights: np.ndarray
+    intercept: float
 
-    def solve(self, x: Any, y: np.ndarray) -> tuple[np.ndarray, float]:
-        raise NotImplementedError
+    cost = 0.1
 
-    def fit(self, homes: Homes, lesson: Lesson, seeds: list[int], workers: Workers) -> None:
-        self.inputs_ = LinearInputs().fit(homes)
-        self.weights_, self.intercept_ = workers.run(lambda: self.solve(self.inputs_.transform(homes), lesson.y))
+    @classmethod
+    def view(cls, settings: LearnerSettings) -> str:
+        return "linear"
 
-    def predict(self, homes: Homes) -> np.ndarray:
-        return self.inputs_.transform(homes) @ self.weights_ + self.intercept_
+    def predict(self, x: Any) -> np.ndarray:
+        return x @ self.weights + self.intercept
 
 
-class Ridge(Linear):
-    def parameter_names(self) -> Collection[str]:
+class Ridge(Linear, tag="ridge"):
+    @classmethod
+    def parameter_names(cls) -> Collection[str]:
         return ["alpha"]
 
-    def solve(self, x: Any, y: np.ndarray) -> tuple[np.ndarray, float]:
-        moments, alpha = Moments.of(x, y), self.settings.params.get("alpha", "auto")
-        if alpha != "auto" and float(alpha) < 0:
-            raise ValueError("alpha must be auto, or 0 or more")
-        return moments.solve(moments.best_alpha() if alpha == "auto" else float(alpha))
+    @classmethod
+    def check(cls, settings: LearnerSettings) -> None:
+        super().check(settings)
+        alpha = settings.params.get("alpha", "auto")
+        if alpha != "auto" and not (isinstance(alpha, int | float) and alpha >= 0):
+            raise bad_params(settings, "alpha must be auto, or 0 or more")
+
+    @classmethod
+    def fit(cls, task: Task) -> Self:
+        alpha = task.settings.params.get("alpha", "auto")
+        return cls(*Moments.of(task.x, task.target.y).solve(None if alpha == "auto" else float(alpha)))
 
 
-class ElasticNet(Linear):
-    def parameter_names(self) -> Collection[str]:
+class ElasticNet(Linear, tag="elastic net"):
+    @classmethod
+    def parameter_names(cls) -> Collection[str]:
         return ["alpha", "l1_ratio", "max_iter", "tol"]
 
-    def solve(self, x: Any, y: np.ndarray) -> tuple[np.ndarray, float]:
+    @classmethod
+    def fit(cls, task: Task) -> Self:
+        from scipy.sparse import csr_array
         from sklearn import exceptions, linear_model
 
-        warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
-        x.indices, x.indptr = x.indices.astype(np.int32), x.indptr.astype(np.int32)
-        # scikit-learn's own alpha of 1 would set every weight to 0 on the log scale.
-        model = linear_model.ElasticNet(**{"alpha": 0.001} | self.settings.params).fit(x, y)
-        return model.coef_, float(model.intercept_)
+        shared = task.x
+        x = csr_array((shared.data, shared.indices.astype(np.int32), shared.indptr.astype(np.int32)), shared.shape)
+
+        def fitted(params: dict[str, Any]) -> Any:
+            with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
+                return linear_model.ElasticNet(**{"alpha": _ELASTIC_ALPHA} | params).fit(x, task.target.y)
+
+        model = with_users_params(task.settings, lambda: fitted(task.settings.params), lambda: fitted({"max_iter": 1}))
+        return cls(model.coef_, float(model.intercept_))

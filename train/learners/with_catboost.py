@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from shared.machine.threads import thread_budget
-from train.homes import Homes
+from train.config.schema import LearnerSettings
 from train.learners.booster import Boosted, Booster, Fit
-from train.learners.learner import tree_inputs
 
 _GPU_MEMORY_SHARE = 0.5  # its default takes 95%, and an extractor may be running
 
@@ -36,7 +34,7 @@ def _pool(x: Any, y: np.ndarray | None = None) -> Any:
     return Pool(x, y, cat_features=categories, thread_count=1)
 
 
-class CatBoostModel(Boosted):
+class CatBoostModel(Boosted, tag="catboost file"):
     suffix = ".cbm"
 
     @classmethod
@@ -61,22 +59,21 @@ class CatBoostModel(Boosted):
         return cls(CatBoostRegressor().load_model(str(path)))
 
 
-class CatBoost(Booster):
+class CatBoost(Booster, tag="catboost"):
     library = CatBoostModel
     rounds_names: ClassVar = {"iterations", "n_estimators", "num_boost_round", "num_trees"}
     reserved: ClassVar = Booster.reserved | {"random_seed", "thread_count", "task_type", "early_stopping_rounds"}
 
-    def huber_params(self, bend: float) -> dict[str, Any]:
+    @classmethod
+    def huber_params(cls, bend: float) -> dict[str, Any]:
         return {"loss_function": f"Huber:delta={bend}", "leaf_estimation_method": "Gradient"}
 
-    def parameter_names(self) -> Collection[str]:
+    @classmethod
+    def parameter_names(cls) -> Collection[str]:
         from catboost import CatBoostRegressor
 
         return inspect.signature(CatBoostRegressor).parameters.keys()
 
-    def inputs(self, homes: Homes) -> Any:
-        if not self.settings.native_categories:
-            return tree_inputs(homes)
-        signals = {name: values for name, values in homes.signals.items() if not name.startswith("level of ")}
-        columns = [*tree_inputs(replace(homes, signals=signals, categories={})).T, *homes.categories.values()]
-        return pd.DataFrame({str(at): values for at, values in enumerate(columns)})
+    @classmethod
+    def view(cls, settings: LearnerSettings) -> str:
+        return "trees with categories" if settings.native_categories else "trees"

@@ -11,7 +11,7 @@ from train.compute.scheduler import steady_threads
 from train.learners.booster import Boosted, Booster, Fit
 
 
-class LightGbmModel(Boosted):
+class LightGbmModel(Boosted, tag="lightgbm file"):
     suffix = ".lightgbm.txt"
 
     @classmethod
@@ -44,7 +44,7 @@ class LightGbmModel(Boosted):
         return cls(lightgbm.Booster(model_str=path.read_text(encoding="utf-8")))
 
 
-class LightGbm(Booster):
+class LightGbm(Booster, tag="lightgbm"):
     library = LightGbmModel
     rounds_names: ClassVar = {
         "n_estimators",
@@ -56,10 +56,11 @@ class LightGbm(Booster):
     }
     reserved: ClassVar = Booster.reserved | {"seed", "num_threads", "device", "device_type", "early_stopping_rounds"}
 
-    def huber_params(self, bend: float) -> dict[str, Any]:
+    @classmethod
+    def huber_params(cls, bend: float) -> dict[str, Any]:
         return {"objective": "huber", "alpha": bend}
 
-    def parameter_names(self) -> Collection[str]:
-        from lightgbm.basic import _ConfigAliases
-
-        return {name for aliases in _ConfigAliases._get_all_param_aliases().values() for name in aliases}
+    @classmethod
+    def parameter_names(cls) -> Collection[str]:
+        """Every name and alias. LightGBM has no public list, and only warns of a name that it does not know."""
+        return Path(__file__).with_name("lightgbm_params.txt").read_text(encoding="utf-8").split()

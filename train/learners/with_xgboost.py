@@ -11,7 +11,7 @@ from shared.machine.threads import thread_budget
 from train.learners.booster import Boosted, Booster, Fit
 
 
-class XgBoostModel(Boosted):
+class XgBoostModel(Boosted, tag="xgboost file"):
     suffix = ".ubj"
 
     @classmethod
@@ -50,20 +50,22 @@ class XgBoostModel(Boosted):
         return cls(xgboost.Booster({"nthread": thread_budget()}, model_file=bytearray(path.read_bytes())))
 
 
-class XgBoost(Booster):
+class XgBoost(Booster, tag="xgboost"):
     library = XgBoostModel
     rounds_names: ClassVar = {"n_estimators", "num_boost_round"}
     reserved: ClassVar = Booster.reserved | {"seed", "nthread", "device", "early_stopping_rounds"}
 
-    def huber_params(self, bend: float) -> dict[str, Any]:
+    @classmethod
+    def huber_params(cls, bend: float) -> dict[str, Any]:
         return {"objective": "reg:pseudohubererror", "huber_slope": bend, "base_score": 0.0}
 
-    def parameter_names(self) -> Collection[str]:
+    @classmethod
+    def parameter_names(cls) -> Collection[str]:
         from xgboost import XGBRegressor
 
         return {
             *XGBRegressor().get_params(),
-            *self.rounds_names,
+            *cls.rounds_names,
             "eta",
             "alpha",
             "lambda",

@@ -15,17 +15,16 @@ from typing import Any
 from filelock import FileLock
 
 from shared.atomic import can_create, sync
-from shared.errors import InputError, first_line
+from shared.errors import InputError, Option, first_line
 from shared.store.reader import Fingerprint
 from shared.tables.roles import Column
-from train import state as saving
-from train.combiners import choice  # noqa: F401 (loading needs every combiner class to be defined)
+from train import state
 from train.model.migrations import migrated
 from train.model.model import Model
 
 FORMAT_VERSION = 2
-_MANIFEST, _FITTED = "manifest.json", "fitted"
-_IN_MANIFEST = ("columns", "encoders", "store")
+_MANIFEST = "manifest.json"
+_FITTED = "fitted"
 _OURS = {
     _MANIFEST,
     _FITTED,
@@ -48,10 +47,20 @@ def check_destination(folder: Path) -> None:
     """Refuse, before any training, a place that holds something other than a model or cannot be replaced."""
     real = folder.resolve()
     if real.exists() and not (real.is_dir() and (not any(real.iterdir()) or _is_model(real))):
-        raise InputError(f"{folder} exists and is not a model folder, so it is left alone. Choose another with --out.")
+        raise InputError(
+            f"{folder} exists and is not a model folder, so it is left alone.",
+            "Choose another with ",
+            Option("out"),
+            ".",
+        )
     read_only = any(not os.access(each, os.W_OK) for each, _, _ in os.walk(real))
     if os.path.ismount(real) or Path.cwd().is_relative_to(real) or read_only or not can_create(real):
-        raise InputError(f"{folder} cannot be replaced as a whole. Choose a new folder that you can write with --out.")
+        raise InputError(
+            f"{folder} cannot be replaced as a whole.",
+            "Choose a new folder that you can write with ",
+            Option("out"),
+            ".",
+        )
 
 
 def _is_model(folder: Path) -> bool:
@@ -65,7 +74,8 @@ def _is_model(folder: Path) -> bool:
 def replacing_folder(folder: Path) -> Iterator[Path]:
     """Give an empty folder to fill, then swap it in. Files that the user put in the old one are carried over."""
     folder = folder.resolve()
-    draft, old = _beside(folder, "new"), _beside(folder, "old")
+    draft = _beside(folder, "new")
+    old = _beside(folder, "old")
     with FileLock(_beside(folder, "lock")):
         if old.exists() and not folder.exists():  # an earlier run died between its two renames
             old.rename(folder)
@@ -108,7 +118,7 @@ def from_folder(path: Path, folder: Path) -> str:
 
 
 def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
-    saving.save({name: part for name, part in vars(model).items() if name not in _IN_MANIFEST}, folder / _FITTED)
+    state.save(model, folder / _FITTED)
     manifest = {
         "format_version": FORMAT_VERSION,
         "roles": {name: column.role for name, column in model.columns.items()},
@@ -131,26 +141,26 @@ def read_model(folder: Path) -> Model:
         folder = _beside(folder.resolve(), "old")
     if not _is_model(folder):
         cause = "is not a model folder" if folder.exists() else "does not exist"
-        raise InputError(f"{folder} {cause}. Name the folder that `python -m train` wrote.")
+        raise InputError(f"{folder} {cause}.", "Name the folder that `python -m train` wrote.")
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
             raise InputError(
-                f"{folder} has model format {manifest['format_version']}; this Homeworth reads up to {FORMAT_VERSION}. "
-                "Upgrade it."
+                f"{folder} has model format {manifest['format_version']}; this Homeworth reads up to {FORMAT_VERSION}.",
+                "Upgrade it.",
             )
         # A booster's library may crash on a cut-off file, or read it without complaint.
         digests = _digests(folder / _FITTED)
         if changed := [name for name, digest in manifest["files"].items() if digests.get(name) != digest]:
             raise ValueError(f"{_FITTED}/{changed[0]} is missing or has changed")
-        columns = {name: Column(**column) for name, column in manifest["columns"].items()}
-        encoders = {name: Fingerprint(**parts) for name, parts in manifest["encoders"].items()}
-        store = (folder.resolve() / manifest["store"]).resolve() if manifest["store"] else None
-        parts = saving.load(folder / _FITTED, partial(migrated, manifest["format_version"]))
-        return Model(**parts, columns=columns, encoders=encoders, store=store)
+        model = state.load(folder / _FITTED, Model, partial(migrated, manifest["format_version"]))
+        model.columns = {name: Column(**column) for name, column in manifest["columns"].items()}
+        model.encoders = {name: Fingerprint(**parts) for name, parts in manifest["encoders"].items()}
+        model.store = (folder.resolve() / manifest["store"]).resolve() if manifest["store"] else None
+        return model
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
-            f"{folder} is damaged ({first_line(error)}). Restore it from a copy, or train again."
+            f"{folder} is damaged ({first_line(error)}).", "Restore it from a copy, or train again."
         ) from error
 
 

@@ -1,4 +1,7 @@
-"""Brings the saved state of an earlier model format up to the present one, as plain data."""
+"""Brings the saved state of an earlier model format up to the present one, as plain data.
+
+Format 1 held class names and whatever attributes those classes had.
+"""
 
 from typing import Any
 
@@ -6,31 +9,102 @@ import numpy as np
 
 from train.state import Record
 
+Fields = dict[str, Any]
 
-def migrated(version: int, saved: Any) -> dict[str, Any]:
-    return _from_format_1(saved.fields) if version == 1 else saved
+# For each class of format 1 that is left: its tag, and the attributes that were renamed or, with None, dropped.
+_CLASSES: dict[str, tuple[str, dict[str, str | None]]] = {
+    "Agreement": ("agreement", {}),
+    "Baseline": ("baseline", {"inputs_": "view_"}),
+    "Block": ("components", {}),
+    "CatBoostModel": ("catboost file", {}),
+    "Cells": ("partition", {}),
+    "Comparables": ("comparables", {}),
+    "Domain": ("domain", {"settings": None}),
+    "Embeddings": ("embeddings", {"blocks_": "components_", "components_": "strongest_"}),
+    "Formulas": ("formulas", {}),
+    "GaussianProcess": (
+        "gaussian process",
+        {"settings": None, "inputs_": None, "share_": None, "cells_": "partition_"},
+    ),
+    "History": ("history", {"on_": None}),
+    "IdNeighbours": ("id neighbours", {"on_": None, "means_": "targets_"}),
+    "Kernel": ("kernel", {"log_sizes": "log_variances"}),
+    "Levels": ("levels", {}),
+    "LightGbmModel": ("lightgbm file", {}),
+    "LinearInputs": ("linear view", {"signals": "with_signals"}),
+    "Map": ("map", {}),
+    "Market": ("market", {}),
+    "Matern": ("matern", {}),
+    "Mean": ("mean combiner", {"settings": None, "metric": None, "log": "log_"}),
+    "Mlp": ("mlp combiner", {"settings": None, "metric": None, "log": "log_"}),
+    "Neighbours": ("neighbours", {}),
+    "Novelty": ("novelty", {"limits_": None}),
+    "Numbers": ("numbers", {"settings": None}),
+    "Points": ("points", {}),
+    "Polynomial": ("polynomial", {}),
+    "Postcodes": ("postcodes", {}),
+    "Ranges": ("ranges", {"reaches_": "scores_"}),
+    "RidgeStack": ("ridge combiner", {"settings": None, "metric": None, "log": "log_"}),
+    "Scale": ("target scale", {"centre_": "centre", "spread_": "spread", "low_": "low", "high_": "high"}),
+    "TargetEncoding": ("target encoding", {}),
+    "Trees": ("trees", {}),
+    "Triad": ("triad combiner", {"settings": None, "metric": None, "log": "log_"}),
+    "WildTargets": ("wild targets", {}),
+    "Words": ("words", {}),
+    "XgBoostModel": ("xgboost file", {}),
+}
+# The attribute that is empty, false or absent in a step that found nothing to do.
+_ACTIVE_IF = {
+    "Agreement": "pairs_",
+    "Formulas": "formulas",
+    "History": "on_",
+    "IdNeighbours": "on_",
+    "Market": "variances_",
+    "Neighbours": "points_",
+    "TargetEncoding": "effects_",
+    "WildTargets": "wild_",
+    "Words": "axes_",
+}
+# Format 1 took its prompts from the code of its day.
+_ROOMS = {
+    "outside": "a photo of the outside of a house",
+    "kitchen": "a photo of a kitchen",
+    "bathroom": "a photo of a bathroom",
+    "bedroom": "a photo of a bedroom",
+    "living room": "a photo of a living room",
+}
+_LOOKS = {
+    "condition": ["a photo of a newly renovated home in perfect condition", "a photo of a run-down, outdated home"],
+    "finish": ["a photo of an expensive luxury home with high-end finishes", "a photo of a cheap, basic home"],
+    "light": ["a photo of a bright home full of daylight", "a photo of a dark, gloomy home"],
+    "space": ["a photo of a large, spacious home", "a photo of a small, cramped home"],
+    "view": ["a photo of a home with a beautiful view of the sea or mountains", "a photo of a home with no view"],
+}
 
 
-def _from_format_1(valuer: dict[str, Any]) -> dict[str, Any]:
-    stack, bounds = valuer.pop("stack").fields, valuer.pop("bounds")
-    pipeline, sales = stack["pipeline"].fields, valuer["comparables"].fields
-    steps = {step.tag: step.fields for step in pipeline["steps"]}
+def migrated(version: int, model: Record) -> Record:
+    return _renamed(_from_format_1(model.fields)) if version == 1 else model
 
-    limits = _training_limits(valuer["novelty"].fields.pop("limits_"), steps)
-    pipeline["steps"].insert(0, Record("Limits", {"mapped": pipeline["domain_columns"], "limits_": limits}))
-    pipeline["unknowns_"].fields["rarely"] = 0.05
-    if "points_" in (neighbours := steps.get("Neighbours", {})):
-        neighbours["days_"] = _neighbours_days(neighbours)
-    if ids := steps.get("IdNeighbours"):
-        ids["targets_"] = ids.pop("means_")
-        ids |= {"homes_": np.zeros(len(ids["ids_"]), dtype=np.uint64), "days_": np.full(len(ids["ids_"]), -np.inf)}
 
-    valuer["ranges"].fields["settings"].far_km = 30.0
-    valuer["novelty"].fields["areas_"] = {}
-    reasons = valuer["reasons"].fields
-    reasons["typical_"].fields["horizons"] = np.array([np.inf])
-    if ["days", ""] in reasons["parts_"].get("market", []):
-        reasons["parts_"]["market"].append(["horizons", ""])
+def _renamed(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_renamed(each) for each in value]
+    if isinstance(value, dict):
+        return {name: _renamed(each) for name, each in value.items()}
+    if not isinstance(value, Record):
+        return value
+    tag, names = _CLASSES.get(value.tag, (value.tag, {}))
+    fields = {new: _renamed(each) for name, each in value.fields.items() if (new := names.get(name, name))}
+    return Record(tag, fields, value.file)
+
+
+def _from_format_1(old: Fields) -> Record:
+    stack = old["stack"].fields
+    sales = old["comparables"].fields
+    reasons = old["reasons"].fields
+    novelty = old["novelty"].fields
+    novelty |= {"areas_": {}, "cell_": novelty.get("cell_", 1.0), "near_": novelty.get("near_", np.zeros(0, int))}
+    old["ranges"].fields["settings"]["far_km"] = 30.0
     known = {
         "columns_": [],
         "telling_": [],
@@ -39,13 +113,94 @@ def _from_format_1(valuer: dict[str, Any]) -> dict[str, Any]:
         "days_": sales["days_"],
         "cells_": np.zeros((len(sales["days_"]), 0), dtype=np.uint16),
     }
-    conventions: dict[str, Any] = {"bounds": bounds, "wordless": list(bounds), "meridian": None, "constants": {}}
-    return stack | valuer | {"known": Record("KnownHomes", known), "conventions": Record("Conventions", conventions)}
+    conventions: Fields = {"bounds": old["bounds"], "wordless": list(old["bounds"]), "meridian": None, "constants": {}}
+    model = {
+        "pipeline": _pipeline(stack["pipeline"].fields, novelty["limits_"], reasons["typical_"].fields["vectors"]),
+        "combiner": stack["combiner"],
+        "known": Record("known homes", known),
+        "reasons": _reasons(reasons),
+        "conventions": Record("conventions", conventions),
+    }
+    return Record("model", model | {name: old[name] for name in ("ranges", "novelty", "comparables", "strengths")})
 
 
-def _training_limits(with_margins: dict[str, list[float]], steps: dict[str, Any]) -> dict[str, list[float]]:
+def _pipeline(old: Fields, flagged_limits: Fields, blocks: Fields) -> Record:
+    unknowns = old["unknowns_"].fields
+    donor_places = unknowns["donors"].pop("")
+    views: Fields = {}
+    pipeline = {
+        "scale": old["scale"],
+        "imputation": Record("imputation", unknowns | {"rarely": 0.05, "donor_places": donor_places}),
+        "learners": [_bag(learner, views, learned=old["learned_"]) for learner in old["learners"]],
+        "features": Record("feature set", {"steps": _steps(old, flagged_limits, blocks), "views": views}),
+    }
+    return Record("pipeline", pipeline)
+
+
+def _bag(learner: Record, views: Fields, *, learned: bool) -> Record:
+    """Adds the view that it needs to `views`. Learners of one kind each held a copy of the same one."""
+    old = learner.fields
+    settings = old["settings"]
+    tag = settings["type"].replace("_", " ")
+    if not learned:
+        return Record("bag", {"name": settings["name"], "view": "trees", "fits": []})
+    if learner.tag == "GaussianProcess":
+        name = "kernel"
+        views[name] = Record("kernel view", {"linear_": old["inputs_"]})
+        old["exact_"] = old["share_"] == 0
+        fits = [learner]
+    elif "inputs_" in old:
+        name = "linear"
+        views[name] = old["inputs_"]
+        fits = [Record(tag, {"weights": old["weights_"], "intercept": old["intercept_"]})]
+    else:
+        native = learner.tag == "CatBoost" and settings["native_categories"]
+        name = "trees with categories" if native else "trees"
+        views[name] = Record("category tree view" if native else "tree view")
+        device = {"device": "+".join(old["devices_"])} if "devices_" in old else {}
+        fits = [Record(tag, {"model": model} | device) for model in old["models_"]]
+    return Record("bag", {"name": settings["name"], "view": name, "fits": fits})
+
+
+def _steps(pipeline: Fields, flagged_limits: Fields, blocks: Fields) -> list[Record]:
+    old = {step.tag: step.fields for step in pipeline["steps"]}
+    meanings = pipeline["domain_columns"]
+    sale_time = old["SaleDate"] | {"meanings": meanings, "latest_cells_": old["SaleYear"]["latest_"]}
+    steps = [
+        Record("limits", {"meanings": meanings, "limits_": _training_limits(flagged_limits, old)}),
+        Record("sale time", sale_time),
+        _photo_pooling(old["Embeddings"]["settings"]["leave_out"], blocks),
+    ]
+    for step in pipeline["steps"]:
+        sign = step.fields.get(_ACTIVE_IF[step.tag]) if step.tag in _ACTIVE_IF else True
+        if step.tag not in ("SaleDate", "SaleYear") and (isinstance(sign, np.ndarray) or sign):
+            _complete(step, meanings)
+            steps.append(step)
+    return steps
+
+
+def _complete(step: Record, meanings: Fields) -> None:
+    fields = step.fields
+    match step.tag:
+        case "Domain":
+            fields["meanings"] = meanings
+        case "Numbers":
+            fields["most_skew"] = fields["settings"]["skew"]
+        case "Market":
+            fields["settings"]["least_sales"] = 1
+        case "Neighbours":
+            fields["days_"] = _neighbours_days(fields)
+        case "IdNeighbours":
+            fields["homes_"] = np.zeros(len(fields["ids_"]), dtype=np.uint64)
+            fields["days_"] = np.full(len(fields["ids_"]), -np.inf)
+        case "Agreement":
+            fields["blocks_"] = [f"agreement/{text}" for _, text in fields.pop("pairs_")]
+
+
+def _training_limits(with_margins: Fields, steps: Fields) -> Fields:
     """Each number's least and greatest, which the baseline's inputs hold, in logs for a skewed one."""
-    inputs, limits = steps["Baseline"]["inputs_"].fields, dict(with_margins)
+    inputs = steps["Baseline"]["inputs_"].fields
+    limits = dict(with_margins)
     for name, low, high in zip(inputs["names_"], inputs["low_"].tolist(), inputs["high_"].tolist(), strict=True):
         if name in limits and name in steps["Numbers"]["logged_"]:
             limits[name] = [float(np.expm1(low) * (1 - 1e-12)), float(np.expm1(high) * (1 + 1e-12))]
@@ -54,9 +209,32 @@ def _training_limits(with_margins: dict[str, list[float]], steps: dict[str, Any]
     return limits
 
 
-def _neighbours_days(neighbours: dict[str, Any]) -> np.ndarray:
-    """The date of each of its points, from the time that is their last coordinate."""
-    per_year = neighbours["street_"] * neighbours["settings"].streets_a_year
+def _neighbours_days(neighbours: Fields) -> np.ndarray:
+    """The date of each of its points, from their last coordinate, which grew evenly from the year 2000."""
+    per_year = neighbours["street_"] * neighbours["settings"]["streets_a_year"]
     if not neighbours["dated_"] or not per_year:
         return np.full(len(neighbours["points_"]), -np.inf)
     return np.round((neighbours["points_"][:, 2].astype(float) / per_year + 30) * 365.2425)
+
+
+def _photo_pooling(leave_out: list[str], blocks: Fields) -> Record:
+    widths = {name: vectors.shape[1] for name, vectors in blocks.items() if name.startswith("photos/")}
+    prompted = [name.split("/")[1] for name in widths if name.count("/") == 2]
+    prompts = {encoder: Record("prompts", {"rooms": _ROOMS, "looks": _LOOKS, "vectors": None}) for encoder in prompted}
+    return Record("photo pooling", {"leave_out": leave_out, "widths_": widths, "prompts_": prompts})
+
+
+def _reasons(old: Fields) -> Record:
+    typical = old["typical_"].fields | {"horizons": np.array([np.inf]), "photo_sets": np.array([-1])}
+    parts = {}
+    for name, covered in old["parts_"].items():
+        if name == "photos":
+            covered = [["photo_sets", ""]]
+        elif ["days", ""] in covered:
+            covered = [*covered, ["horizons", ""]]
+        inputs = [
+            Record("input", {"field": field, "key": key, "typical": typical[field][key] if key else typical[field]})
+            for field, key in covered
+        ]
+        parts[name] = Record("part", {"inputs": inputs})
+    return Record("reasons", {"parts": parts, "base": old["base_"]})

@@ -1,80 +1,70 @@
-"""A trained model, and the tables that it gives for homes: values, reasons and comparables."""
+"""A trained model. It appraises rows and vectors that are held in memory, and touches no file."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from shared.errors import InputError, count
+from shared.errors import InputError, Option
 from shared.store.reader import Fingerprint
-from shared.tables.dates import iso_date
+from shared.tables.dates import asked_day, iso_date
+from shared.tables.listings import Listings
 from shared.tables.roles import Column, named
+from train.appraisal.calendar import Calendar
 from train.appraisal.comparables import Comparables
-from train.appraisal.flags import find_flags
+from train.appraisal.flags import Flags, say_nothing
 from train.appraisal.known_homes import KnownHomes
 from train.appraisal.novelty import Novelty
-from train.appraisal.ranges import Ranges
+from train.appraisal.ranges import Estimates, Ranges
 from train.appraisal.reasons import Reasons
-from train.combiners.combiner import Combiner
+from train.appraisal.result import Appraisal
+from train.combiners.choice import AnyCombiner
+from train.data.assemble import needed_columns
 from train.data.conventions import Conventions
-from train.features.dates import SaleDate
-from train.features.domain import SaleYear
-from train.features.market import Market
-from train.homes import Homes, Subjects, any_of
-from train.model.pipeline import Pipeline
+from train.data.media import Media, MemoryMedia
+from train.data.parsing import Spelling
+from train.data.subjects import InputSchema, read_subjects
+from train.features.history import History
+from train.features.id_neighbours import IdNeighbours
+from train.features.photo_pooling import PhotoPooling
+from train.rows.homes import Homes, Subjects
+from train.stack.pipeline import Pipeline
+from train.state import Saved
 
-NO_DATES = "--as-of needs a model that is trained with sale dates. Name their column with --role COLUMN=date."
+MAX_COMPS = 100
 
 
-def stacked(pipeline: Pipeline, combiner: Combiner, homes: Homes) -> np.ndarray:
+@dataclass(frozen=True)
+class Asked:
+    """What to say of each home, besides its value."""
+
+    as_of: str | None = None
+    coverage: float | None = None
+    comps: int = 0
+    explain: bool = False
+
+    def __post_init__(self) -> None:
+        if self.coverage is not None and not 0 < self.coverage < 1:
+            problem = f"The coverage is {self.coverage:g}."
+            raise InputError(problem, Option("coverage"), " must lie between 0 and 1, such as 0.9.")
+        if not 0 <= self.comps <= MAX_COMPS:
+            problem = f"{self.comps} comparables were asked for."
+            raise InputError(problem, Option("comps"), f" must be from 0 to {MAX_COMPS}.")
+        if self.as_of:
+            asked_day(self.as_of)
+
+
+def scaled_values(pipeline: Pipeline, combiner: AnyCombiner, homes: Homes) -> np.ndarray:
     """Each home's value, on the learners' scale."""
     return pipeline.scale.transform(combiner.predict(pipeline.predict(homes)))
 
 
-@dataclass(frozen=True)
-class Appraisal:
-    """An entry for each subject. One that gets no value has NaN and no grade, and its flags say why."""
-
-    ids: pd.Series
-    value: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    photos_used: np.ndarray
-    as_of: list[str]
-    fsd: np.ndarray
-    grade: np.ndarray
-    flags: np.ndarray
-    guess: np.ndarray
-    """The value or, where there is none, a figure for a competition, which needs one on every row."""
-
-    def table(self, target: str) -> pd.DataFrame:
-        """The rows of predictions.csv."""
-        ours = [
-            (name, getattr(self, name)) for name in ("low", "high", "photos_used", "as_of", "fsd", "grade", "flags")
-        ]
-        return _table((self.ids.name, self.ids.to_numpy()), (target, self.value), *ours)
-
-    def submission(self, target: str) -> pd.DataFrame:
-        return _table((self.ids.name, self.ids.to_numpy()), (target, self.guess))
-
-    def notes(self) -> list[str]:
-        """Why there is no value, and the commonest flags, as lines to print."""
-        lines: list[str] = []
-        for label, rows in (("No value for", np.isnan(self.value)), ("Flagged,", ~np.isnan(self.value))):
-            flags = pd.Series(self.flags[rows], dtype="str").str.split("; ").explode()
-            counts = flags[flags != ""].value_counts()
-            lines += [f"{label} {count(number, 'listing')}: {flag}." for flag, number in counts[:5].items()]
-        return lines
-
-
-@dataclass(frozen=True)
-class Model:
+@dataclass
+class Model(Saved, tag="model"):
     pipeline: Pipeline
-    combiner: Combiner
+    combiner: AnyCombiner
     ranges: Ranges
     novelty: Novelty
     known: KnownHomes
@@ -89,89 +79,130 @@ class Model:
     store: Path | None
     """The one that it was trained with."""
 
+    unsaved = ("columns", "encoders", "store")  # the folder's manifest holds them, for people and programs to read
+
     @property
     def target(self) -> str:
         return named(self.columns, "target")[0]
 
     @property
-    def uses_photos(self) -> bool:
-        return any(name.startswith("photos/") for name in self.encoders)
-
-    def at_date(self, subjects: Subjects, day: float | None) -> Subjects:
-        """The subjects as if each were sold on this day."""
-        if day is None:
-            return subjects
-        homes, date = subjects.homes, np.datetime64(int(day), "D").item()
-        sale_year = dict(zip(self.pipeline.always(SaleYear).latest_, (date.year, date.month), strict=False))
-        if not sale_year and self.pipeline.always(SaleDate).latest_ is None:
-            raise InputError(NO_DATES)
-        homes = homes.with_numbers({name: np.full(len(homes), float(value)) for name, value in sale_year.items()})
-        return replace(subjects, homes=homes.on_days(np.full(len(homes), day)))
+    def calendar(self) -> Calendar:
+        return Calendar.of(self.pipeline.features)
 
     def appraise(
-        self, subjects: Subjects, coverage: float | None = None, learners: np.ndarray | None = None
+        self,
+        rows: pd.DataFrame | Listings,
+        media: Media | None = None,
+        asked: Asked | None = None,
+        spelling: Spelling | None = None,
     ) -> Appraisal:
-        """`learners` spares asking the pipeline again."""
-        homes, scale, size = subjects.homes, self.pipeline.scale, len(subjects.homes)
+        """Cells may be typed, or spelled as in a file."""
+        subjects, notes = self.read(rows, media or MemoryMedia(), spelling or Spelling())
+        return replace(self.appraise_subjects(subjects, asked or Asked()), notes=notes)
+
+    def input_schema(self, *, photos_by_id: bool = False) -> InputSchema:
+        features = self.pipeline.features
+        required = needed_columns(self.columns, self.calendar.sales.meanings) + features.text_columns()
+        if features.step(IdNeighbours) or (features.uses_photos and photos_by_id):
+            required += named(self.columns, "id") or named(self.columns, "photos")
+        if features.step(History):
+            required += named(self.columns, "home") or named(self.columns, "id")
+        return InputSchema(
+            columns=self.columns,
+            required=list(dict.fromkeys(required)),
+            examples=self.pipeline.imputation.donors,
+            conventions=self.conventions,
+            blocks=features.stored_blocks(),
+            fingerprints=self.encoders,
+        )
+
+    def read(self, rows: pd.DataFrame | Listings, media: Media, spelling: Spelling) -> tuple[Subjects, list[str]]:
+        """Also gives notes on how the rows were read."""
+        listings = rows if isinstance(rows, Listings) else Listings.read([rows], self.columns)
+        subjects, notes = read_subjects(self.input_schema(photos_by_id=bool(media.store)), listings, media, spelling)
+        homes = subjects.homes
+        reused = self.known.reused_ids(homes)
+        refused = {}
+        if media.store and media.store.resolve() == self.store and not named(self.columns, "home"):
+            refused["its id, and so its photos, were another home's in training"] = reused & (homes.photo_sets >= 0)
+        homes = replace(homes, homes=np.where(reused, "", homes.homes))
+        return replace(subjects, homes=homes, refused=refused), notes + self.pipeline.imputation.notes(homes)
+
+    def appraise_subjects(self, subjects: Subjects, asked: Asked, learners: np.ndarray | None = None) -> Appraisal:
+        """`learners` are the pipeline's predictions at the date asked for, if they are at hand."""
+        if asked.as_of:
+            subjects = replace(subjects, homes=self.calendar.at(subjects.homes, asked_day(asked.as_of)))
+        homes = subjects.homes
+        scale = self.pipeline.scale
         learners = self.pipeline.predict(homes) if learners is None else learners
         values = scale.transform(self.combiner.predict(learners))
-        flags = find_flags(self, subjects)
-        unlike, refused = any_of(flags.unlike.values(), size), any_of(flags.refused.values(), size)
-        variance = self.pipeline.drift(homes) ** 2
-        for part, rows in flags.missing.items():
-            variance += rows * self.strengths[part] ** 2
-        deviations = self.ranges.deviations(homes, scale.transform(learners), values, np.sqrt(variance), unlike)
-        given = np.where(refused, np.nan, values)
-        reach = self.ranges.reach(coverage) * deviations
+        flags = self._flags(subjects)
+        added_variance = self.calendar.drift(homes) ** 2 + flags.gap_variance(self.reasons.parts, self.strengths)
+        estimates = Estimates(homes, scale.transform(learners), values, added_variance, flags.any_unlike)
+        interval = self.ranges.interval(estimates, asked.coverage)
+        valued = ~flags.any_refused
+
+        def if_valued(figures: np.ndarray) -> np.ndarray:
+            return np.where(valued, figures, np.nan)
+
         return Appraisal(
             ids=subjects.ids,
-            value=scale.inverse(given),
-            low=scale.inverse(given - reach),
-            high=scale.inverse(given + reach),
-            photos_used=subjects.photos * self.uses_photos,
-            as_of=_dates(self.pipeline.days(homes)),
-            fsd=np.where(refused, np.nan, deviations * scale.spread_).round(4),
-            grade=np.where(refused, "", self.ranges.grades(deviations, unlike)),
-            flags=flags.texts(size),
-            guess=scale.inverse(np.where(subjects.sound, values, self.reasons.base_)),
+            value=if_valued(scale.inverse(values)),
+            low=if_valued(scale.inverse(interval.low)),
+            high=if_valued(scale.inverse(interval.high)),
+            fsd=if_valued(interval.deviation * scale.spread).round(4),
+            grade=np.where(valued, interval.grade, ""),
+            flags=flags.texts(),
+            as_of=_dates(self.calendar.days(homes)),
+            photos_used=homes.photo_counts * self.pipeline.features.uses_photos,
+            guess=scale.inverse(np.where(subjects.sound, values, self.reasons.base)),
+            comps=self._comps(homes, valued, asked.comps) if asked.comps else None,
+            reasons=self._reasons(homes, if_valued(scale.inverse(values))) if asked.explain else None,
+            typical=float(scale.inverse(np.array(self.reasons.base))),
         )
 
-    def explain(self, subjects: Subjects, values: np.ndarray) -> pd.DataFrame:
-        """For each subject, the typical home's value and what each part adds to it. A row sums to its `values`."""
-        scale, reasons, known = self.pipeline.scale, self.reasons, ~np.isnan(values)
-        scaled = scale.transform(np.where(known, values, scale.inverse(np.array(reasons.base_))))
-        effects = reasons.effects(subjects.homes, scaled, partial(stacked, self.pipeline, self.combiner))
-        typical, total = float(scale.inverse(np.array(reasons.base_))), scaled - reasons.base_
+    def _flags(self, subjects: Subjects) -> Flags:
+        homes = subjects.homes
+        settings = self.ranges.settings
+        flags = Flags.of(homes, self.pipeline, self.novelty, settings)
+        flags.unlike |= subjects.unlike
+        flags.noted["was trained on"] = self.known.trained_on(homes)
+        outside = self.novelty.outside_region(homes, self.comparables.places_, settings.far_km)
+        flags.refused = subjects.refused | {
+            "cells are shifted into the wrong columns": ~subjects.sound,
+            "too little is known of this home": subjects.sound & say_nothing(homes, self.reasons.parts, self.strengths),
+            "its coordinates lie far outside the model's region": subjects.sound & outside,
+        }
+        return flags
+
+    def _comps(self, homes: Homes, valued: np.ndarray, count: int) -> pd.DataFrame:
+        pooled = self.pipeline.features.always(PhotoPooling).transform(homes)
+        found = self.comparables.nearest(pooled, self.known.keys(homes), count)
+        found = found[valued[found.row]]
+        sold = found.day.to_numpy()
+        change = self.calendar.change(sold, self.calendar.days(homes)[found.row])
+        comps = {
+            "rank": found["rank"].to_numpy(),
+            "comp_id": found.id.to_numpy(),
+            "price": found.price.to_numpy(),
+            "date": _dates(sold),
+            "distance_km": found.distance.to_numpy().round(3),
+            "price_as_of": self.pipeline.scale.moved(found.price.to_numpy(), change),
+        }
+        return pd.DataFrame(comps, index=found.row.to_numpy())
+
+    def _reasons(self, homes: Homes, values: np.ndarray) -> pd.DataFrame:
+        scale = self.pipeline.scale
+        valued = ~np.isnan(values)
+        typical = float(scale.inverse(np.array(self.reasons.base)))
+        scaled = scale.transform(np.where(valued, values, typical))
+        effects = self.reasons.effects(homes, scaled, partial(scaled_values, self.pipeline, self.combiner))
         # In logs the effects multiply. Each gets the same share of the change in money as it has of the change in logs.
-        slope = typical if scale.log else scale.spread_
-        rate = np.divide(values - typical, total, out=np.where(known, slope, np.nan), where=np.abs(total) > 1e-9)
-        parts = ((name, effects[name] * rate) for name in effects.columns)
-        return _table(
-            (subjects.ids.name, subjects.ids.to_numpy()), ("typical home", np.where(known, typical, np.nan)), *parts
-        )
-
-    def comparable_sales(self, subjects: Subjects, values: np.ndarray, count: int) -> pd.DataFrame:
-        """The nearest earlier sales of each subject that has a value, indexed by the subject's position."""
-        found = self.comparables.nearest(subjects.homes, self.known.keys(subjects.homes), count)
-        found = found[~np.isnan(values[found.row])]
-        scale, market = self.pipeline.scale, self.pipeline.step(Market)
-        days = self.pipeline.always(SaleDate).days(subjects.homes)[found.row]
-        moved = market.level(days) - market.level(found.day.to_numpy()) if market else np.zeros(len(found))
-        return _table(
-            (subjects.ids.name, subjects.ids.to_numpy()[found.row]),
-            ("rank", found["rank"].to_numpy()),
-            ("comp_id", found.id.to_numpy()),
-            ("price", found.price.to_numpy()),
-            ("date", _dates(found.day.to_numpy())),
-            ("distance_km", found.distance.to_numpy().round(3)),
-            ("price_as_of", scale.moved(found.price.to_numpy(), moved)),
-        ).set_axis(found.row.to_numpy())
+        total = scaled - self.reasons.base
+        slope = np.where(valued, typical if scale.log else scale.spread, np.nan)
+        rate = np.divide(values - typical, total, out=slope, where=np.abs(total) > 1e-9)
+        return effects.mul(rate, axis=0)
 
 
-def _dates(days: np.ndarray) -> list[str]:
-    return ["" if np.isnan(day) else iso_date(day) for day in days.tolist()]
-
-
-def _table(*columns: tuple[object, Iterable[Any]]) -> pd.DataFrame:
-    """Columns side by side. A user's id or target may share its name with one of ours."""
-    return pd.concat([pd.Series(cells, name=name) for name, cells in columns], axis=1)
+def _dates(days: np.ndarray) -> np.ndarray:
+    return np.array(["" if np.isnan(day) else iso_date(day) for day in days.tolist()], dtype=object)

@@ -1,4 +1,4 @@
-"""Latitude and longitude as kilometres on a flat map, and finding the nearest sales on it."""
+"""Latitude and longitude as kilometres on a flat map. Places are rows x (latitude, longitude)."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,11 @@ import numpy as np
 from train.state import Saved
 
 _KM_A_DEGREE = 111.2
-_PROBED_LISTS = 8
+_EARTH_KM = 6_371
 
 
 @dataclass
-class Map(Saved):
+class Map(Saved, tag="map"):
     centre: np.ndarray
     degrees: bool
     """Otherwise the coordinates are a grid's, taken as metres."""
@@ -39,6 +39,17 @@ class Map(Saved):
         return float(max(np.median(distances[..., -1]), 0.01))
 
 
+def kilometres_between(first: np.ndarray, second: np.ndarray, *, degrees: bool) -> np.ndarray:
+    """Row by row, over the globe or else across a grid of metres."""
+    if not degrees:
+        return np.linalg.norm(first - second, axis=1) / 1000
+    north, east = np.radians(first.T)
+    other_north, other_east = np.radians(second.T)
+    haversine = np.sin((north - other_north) / 2) ** 2
+    haversine += np.cos(north) * np.cos(other_north) * np.sin((east - other_east) / 2) ** 2
+    return 2 * _EARTH_KM * np.arcsin(np.sqrt(np.clip(haversine, 0, 1)))
+
+
 def central_meridian(places: np.ndarray) -> float | None:
     """The longitude about which places in degrees lie, whichever way round they are written. None for a grid."""
     known = places[~np.isnan(places[:, 0])]
@@ -58,34 +69,3 @@ def about_meridian(places: np.ndarray, meridian: float) -> np.ndarray:
 def _latitude_first(places: np.ndarray) -> np.ndarray:
     swapped = (np.abs(places[:, 0]) > 90) & (np.abs(places[:, 0]) <= 180) & (np.abs(places[:, 1]) <= 90)
     return np.where(swapped[:, None], places[:, ::-1], places)
-
-
-class Nearest:
-    """A faiss index that sales can be added to. A query's answer does not depend on the others asked with it."""
-
-    def __init__(self, centres: np.ndarray) -> None:
-        import faiss
-
-        faiss.omp_set_num_threads(1)
-        # Its matrix-product shortcut for batches rounds differently, and loses metres in a map of kilometres.
-        faiss.cvar.distance_compute_blas_threshold = 2**30
-        self._centres = faiss.IndexFlatL2(centres.shape[1])
-        self._centres.add(centres.astype(np.float32))
-        self._index = faiss.IndexIVFFlat(self._centres, centres.shape[1], len(centres))
-
-    @staticmethod
-    def centres(points: np.ndarray) -> np.ndarray:
-        """Enough of the points, spread as they are, to split the rest into short lists."""
-        return points[np.random.default_rng(0).permutation(len(points))[: max(1, int(len(points) ** 0.5 / 2))]]
-
-    def add(self, points: np.ndarray, rows: np.ndarray) -> None:
-        self._index.add_with_ids(points.astype(np.float32), rows.astype(np.int64))
-
-    def search(self, points: np.ndarray, count: int, end: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Distances and rows below `end`, nearest first. Where too few, the distance is infinite and the row -1."""
-        import faiss
-
-        below = None if end is None else faiss.IDSelectorRange(0, end)
-        settings = faiss.SearchParametersIVF(sel=below, nprobe=_PROBED_LISTS)
-        squares, rows = self._index.search(points.astype(np.float32), count, params=settings)
-        return np.where(rows >= 0, np.sqrt(np.abs(squares)), np.inf), rows

@@ -32,3 +32,8 @@ def loss(metric: str, actual: np.ndarray, predicted: np.ndarray) -> float:
 def scores(actual: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     usable = [name for name in METRICS if actual.min() > 0 or name not in POSITIVE_ONLY]
     return {name: METRICS[name](actual, predicted) for name in usable}
+
+
+def robust_spread(errors: np.ndarray) -> float:
+    """A standard deviation that the worst tenth of the errors cannot move."""
+    return float(np.quantile(np.abs(errors), 0.9) / 1.645)

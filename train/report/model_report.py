@@ -8,24 +8,31 @@ import pandas as pd
 
 from shared.tables.dates import iso_date
 from shared.tables.roles import named
-from train.appraisal.reasons import is_place
-from train.evaluation.outcome import HEADINGS, Outcome, shown_score
+from train.appraisal.parts import is_place
+from train.evaluation.outcome import Outcome
 from train.evaluation.ratio_study import STANDARDS, RatioStudy
 from train.features.embeddings import Embeddings
-from train.features.market import Market
 from train.numerics.geography import Map
 from train.report import charts
+from train.report.console import HEADINGS, shown_score
 from train.report.page import amount, render, thumbnails
 
-_MISSES, _FEATURES, _AREAS, _LEAST_SALES, _LISTED_ROWS = 8, 12, 25, 15, 2_000
+_MISSES = 8
+_FEATURES = 12
+_AREAS = 25
+_LEAST_SALES = 15
+_LISTED_ROWS = 2_000
 
 
 def model_report(outcome: Outcome) -> str:
-    data, pipeline = outcome.data, outcome.model.pipeline
-    actual, predicted = data.y[outcome.oof_rows], outcome.oof.iloc[:, 2].to_numpy()
-    log, homes = pipeline.scale.log, data.subjects.homes.take(outcome.oof_rows)
+    data = outcome.data
+    scale = outcome.model.pipeline.scale
+    log = scale.log
+    actual = outcome.out_of_fold.actual
+    predicted = outcome.out_of_fold.predicted
+    homes = data.subjects.homes.take(outcome.out_of_fold.rows)
     errors = predicted / actual - 1 if log else predicted - actual
-    sales = pd.DataFrame({"actual": actual, "predicted": predicted, "covered": outcome.covered})
+    sales = pd.DataFrame({"actual": actual, "predicted": predicted, "covered": outcome.out_of_fold.covered})
     groupings = {
         "Overall": {"All": sales},
         "By actual value": _deciles(sales, "actual"),
@@ -35,7 +42,8 @@ def model_report(outcome: Outcome) -> str:
     counts = areas.value_counts()
     by_area = {str(name): sales[areas == name] for name in counts.index[counts >= _LEAST_SALES][:_AREAS]}
     strongest = sorted(outcome.model.strengths.items(), key=lambda pair: -pair[1])[:_FEATURES]
-    embeddings, left_out = pipeline.always(Embeddings), data.left_out_table()
+    embeddings = outcome.model.pipeline.features.always(Embeddings)
+    left_out = data.left_out_table()
     ratios = bool(actual.min() > 0 and predicted.min() > 0)
     return render(
         "report.html",
@@ -55,13 +63,9 @@ def model_report(outcome: Outcome) -> str:
             for title, parts in (groupings | {f"By {area}": by_area}).items()
             if parts
         },
-        strongest=[(name, size * pipeline.scale.spread_) for name, size in strongest if size > 0],
-        gains=[
-            (name, gain)
-            for name, gain in sorted(embeddings.gains_.items(), key=lambda pair: -pair[1])
-            if name in embeddings.blocks_
-        ],
-        dropped=[name for name in embeddings.gains_ if name not in embeddings.blocks_],
+        strongest=[(name, size * scale.spread) for name, size in strongest if size > 0],
+        gains=sorted(((block, embeddings.gains_[block]) for block in embeddings.kept), key=lambda pair: -pair[1]),
+        dropped=embeddings.dropped,
         charts=_charts(outcome, homes.places, actual, predicted, errors),
         misses=_misses(outcome, np.log(predicted / actual) if log else errors, errors),
         ignored={name: data.columns[name].reason for name in named(data.columns, "ignore")},
@@ -85,10 +89,11 @@ def _study(sales: pd.DataFrame, ratios: bool) -> dict[str, float]:
 
 def _areas(outcome: Outcome) -> tuple[str, pd.Series]:
     """What areas are called, and each validated sale's: by the place column with the most that are large enough."""
-    homes, cells = outcome.data.subjects.homes.take(outcome.oof_rows), outcome.data.listings.cells
+    homes = outcome.data.subjects.homes.take(outcome.out_of_fold.rows)
+    cells = outcome.data.listings.cells
     columns = {}
     for name in filter(is_place, homes.categories):
-        spelled = cells[name].iloc[outcome.oof_rows].reset_index(drop=True)
+        spelled = cells[name].iloc[outcome.out_of_fold.rows].reset_index(drop=True)
         columns[name] = spelled.groupby(homes.categories[name]).transform("first").replace("", None)
     if not columns and (map_ := Map.of(homes.places)):
         bands = [np.searchsorted(np.quantile(km, [1 / 3, 2 / 3]), km) for km in map_.kilometres(homes.places).T]
@@ -97,18 +102,19 @@ def _areas(outcome: Outcome) -> tuple[str, pd.Series]:
         )
         columns["area"] = pd.Series(names[bands[0], bands[1]])
 
-    def reach(name: str) -> float:
+    def usefulness(name: str) -> float:
         counts = columns[name].value_counts()
         return float(np.sqrt(counts[counts >= _LEAST_SALES][:_AREAS]).sum())
 
-    best = max(columns, key=reach, default="")
+    best = max(columns, key=usefulness, default="")
     return best, columns.get(best, pd.Series(dtype="str"))
 
 
 def _charts(
     outcome: Outcome, places: np.ndarray, actual: np.ndarray, predicted: np.ndarray, errors: np.ndarray
 ) -> list[tuple[str, str, str]]:
-    pipeline, log = outcome.model.pipeline, outcome.model.pipeline.scale.log
+    scale = outcome.model.pipeline.scale
+    log = scale.log
     drawn = [
         (
             "Predicted against actual",
@@ -126,14 +132,11 @@ def _charts(
             charts.distribution(outcome.data.y[outcome.data.training], log=log),
         ),
     ]
-    if market := pipeline.step(Market):
+    if market := outcome.model.calendar.index:
         days = market.days_[market.days_ <= market.latest_ + 365]
         change = market.level(days) - market.level(np.array(market.latest_))
-        index, label = (
-            (100 * np.exp(change), "Latest sale date = 100")
-            if log
-            else (change * pipeline.scale.spread_, "Against the latest date")
-        )
+        index = 100 * np.exp(change) if log else change * scale.spread
+        label = "Latest sale date = 100" if log else "Against the latest date"
         drawn.append(
             (
                 "The market",
@@ -157,7 +160,8 @@ def _charts(
 def _misses(outcome: Outcome, sizes: np.ndarray, errors: np.ndarray) -> list[dict[str, Any]]:
     data = outcome.data
     worst = np.argsort(-np.abs(sizes), kind="stable")[:_MISSES]
-    rows, keys = outcome.oof_rows[worst], data.listings.photo_keys(data.columns)
+    rows = outcome.out_of_fold.rows[worst]
+    keys = data.listings.photo_keys(data.columns)
     photos = thumbnails(outcome.model.store, dict.fromkeys(keys[rows], 1))
     shown = sorted(
         (name for name in outcome.model.strengths if name in data.listings.cells),
@@ -168,9 +172,9 @@ def _misses(outcome: Outcome, sizes: np.ndarray, errors: np.ndarray) -> list[dic
             "id": data.subjects.ids[row],
             "date": "" if np.isnan(day := data.subjects.homes.days[row]) else iso_date(day),
             "actual": data.y[row],
-            "predicted": outcome.oof.iat[at, 2],
+            "predicted": outcome.out_of_fold.predicted[at],
             "error": errors[at],
-            "photos": photos[keys[row]] if data.subjects.photos[row] else [],
+            "photos": photos[keys[row]] if data.subjects.homes.photo_sets[row] >= 0 else [],
             "title": next((data.listings.cells[name][row] for name in named(data.columns, "text")), ""),
             "facts": {name: data.listings.cells[name][row] for name in shown},
         }

@@ -18,9 +18,11 @@ _THUMBNAIL = (420, 315)
 def amount(value: float, beside: float | None = None) -> str:
     """A value with as many digits as its size deserves, or the size of the one that it stands `beside`."""
     size = abs(beside or value)
-    return (
-        "" if value != value else f"{value:,.0f}" if size >= 100 else f"{value:.1f}" if size >= 10 else f"{value:.3g}"
-    )
+    if value != value:
+        return ""
+    if size >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if size >= 10 else f"{value:.3g}"
 
 
 def data_uri(content: bytes, kind: str) -> str:

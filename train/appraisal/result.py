@@ -1,0 +1,31 @@
+"""What a model says of some homes. `model/output_columns.py` lays it out as tables."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Appraisal:
+    """Each array has an entry for every home. One that gets no value has NaN and no grade, and its flags say why."""
+
+    ids: pd.Series
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    fsd: np.ndarray
+    grade: np.ndarray
+    flags: np.ndarray
+    as_of: np.ndarray
+    """As in 2025-01-31, or ""."""
+    photos_used: np.ndarray
+    guess: np.ndarray
+    """The value or, where there is none, a figure for a competition, which needs one on every row."""
+    comps: pd.DataFrame | None = None
+    """Indexed by the home's position: rank, comp_id, price, date, distance_km and price_as_of."""
+    reasons: pd.DataFrame | None = None
+    """Homes x parts, in the target's units. With `typical`, a row adds up to the value."""
+    typical: float = np.nan
+    notes: list[str] = field(default_factory=list)
+    """On how the rows were read."""

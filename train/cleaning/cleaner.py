@@ -1,0 +1,201 @@
+"""Sorts rows into those to learn from, to value and to leave out, and drops the columns that would mislead."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from shared.errors import InputError, Option, count
+from shared.tables.dates import iso_date
+from shared.tables.listings import Listings
+from shared.tables.reused_ids import reused_ids
+from shared.tables.roles import named, sole
+from train.cleaning.bulk_sales import bulk_sales
+from train.cleaning.leaky_columns import find_giveaways
+from train.cleaning.odd_rows import LEAST_SALES, plausible_dates, refuse_mixed_prices, replaced_rows
+from train.cleaning.target import is_price
+from train.cleaning.unsold import status_columns, unsold_rows
+from train.config.schema import Config
+from train.data.assemble import assemble
+from train.data.conventions import Conventions
+from train.data.meanings import sale_time_columns
+from train.data.parsing import Parsed, with_yes_and_no
+from train.data.sales import Sales
+from train.rows.homes import Homes
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """Each array has an entry for every row of the tables."""
+
+    parsed: Parsed
+    homes: Homes
+    y: np.ndarray
+    sound: np.ndarray
+    sales: np.ndarray
+    """Real prices, whether learned from or held out."""
+    held_out: np.ndarray
+    to_value: np.ndarray
+    reused_ids: np.ndarray
+    left_out: dict[str, np.ndarray]
+    """By the reason why nothing learns from them."""
+
+    @property
+    def training(self) -> np.ndarray:
+        return self.sales & ~self.held_out
+
+
+class Cleaner:
+    """What it learns ends in `_`, and comes from no row that is held out or only valued."""
+
+    conventions_: Conventions
+    price_: bool
+    """Whether the target is one."""
+    least_price_: float
+    dates_: tuple[float, float]
+    ignored_: dict[str, str]
+    """Why each column that it drops is useless or unfair."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    def fit_transform(self, sales: Sales, parsed: Parsed) -> Cleaned:
+        listings = sales.listings
+        target = named(parsed.columns, "target")[0]
+        y = parsed.frame[target].to_numpy(dtype=float)
+        held_out = sales.held_out | (_after(parsed, self.config.until_day) & ~sales.only_valued)
+        priced = ~np.isnan(y) & ~sales.only_valued
+        parsed = with_yes_and_no(listings, parsed, _commonest_first(parsed, priced & ~held_out))
+        self.conventions_ = Conventions.of(parsed, priced & ~held_out)
+        self.price_ = is_price(target, y[priced & ~held_out], self.config.target)
+
+        # Each test sees only the rows that passed those before it.
+        shifted = self.conventions_.shifted_rows(listings, parsed)
+        real = priced & ~shifted
+        unsold, statuses = unsold_rows(listings, parsed, real)
+        real &= ~unsold
+        reused = reused_ids(listings, parsed.columns)
+        ids = _told_apart(listings.ids(parsed.columns).to_numpy(dtype=object), listings, reused)
+        replaced = replaced_rows(listings, parsed, ids, held_out, real)
+        real &= ~replaced
+        nominal = real & self._nominal(y, real & ~held_out)
+        refuse_mixed_prices(listings, target, np.where(real & ~held_out, y, np.nan), nominal)
+        real &= ~nominal
+        undated = self._undated(parsed, real & ~held_out)
+        real &= ~undated
+        self._check_enough(listings, parsed, y[real & ~held_out])
+
+        parsed = self._without_columns(parsed, y, real & ~held_out, statuses)
+        homes = self._homes(listings, parsed, reused)
+        bulk = self._bulk(homes, y, real & ~held_out)
+        keep_undated = f'--role "{sole(parsed.columns, "date")}=ignore" learns from them, and from no dates'
+        return Cleaned(
+            parsed=parsed,
+            homes=homes,
+            y=y,
+            sound=~shifted & ~replaced,
+            sales=real & ~bulk,
+            held_out=held_out,
+            to_value=~replaced & (held_out | ~priced | unsold | undated),
+            reused_ids=reused,
+            left_out={
+                "being listed again in a later or held-out table": replaced,
+                "cells shifted into the wrong columns": shifted & ~replaced,
+                "a zero or nominal price": nominal,
+                "a status, sheet or file name that says it has not sold": unsold & ~replaced,
+                f"a missing or implausible sale date ({keep_undated})": undated,
+                "the price of several homes sold together": bulk,
+            },
+        )
+
+    def _nominal(self, y: np.ndarray, training: np.ndarray) -> np.ndarray:
+        """Transfers for nothing, or for a token."""
+        paid = y[training & (y > 0)]
+        self.least_price_ = self.config.cleaning.nominal_share * float(np.median(paid)) if len(paid) else 0.0
+        return self.price_ & ((y <= 0) | (y < self.least_price_))
+
+    def _undated(self, parsed: Parsed, training: np.ndarray) -> np.ndarray:
+        """Where sales have dates, those that lack one or have a mistyped year. Any date given them would be wrong."""
+        if not (name := sole(parsed.columns, "date")):
+            return np.zeros(len(training), dtype=bool)
+        days = parsed.frame[name].to_numpy()
+        self.dates_ = plausible_dates(days[training])
+        return training & ~((days >= self.dates_[0]) & (days <= self.dates_[1]))
+
+    def _check_enough(self, listings: Listings, parsed: Parsed, y: np.ndarray) -> None:
+        target = named(parsed.columns, "target")[0]
+        date = sole(parsed.columns, "date")
+        if len(y) < LEAST_SALES:
+            problem = (
+                f'{listings.source} has {count(len(y), "usable row")} with a number in "{target}", and training needs '
+                f"{LEAST_SALES}."
+            )
+            remedy: list[str | Option] = ["Add rows, or choose another column with ", Option("target"), "."]
+            if self.config.until_day is not None:
+                remedy += [" Only those up to ", Option("until", iso_date(self.config.until_day)), " count."]
+            elif date and parsed.frame[date].isna().any():
+                remedy += [
+                    " Rows without a sale date do not count, unless you pass ",
+                    Option("role", f'"{date}=ignore"'),
+                    ".",
+                ]
+            raise InputError(problem, *remedy, column=target)
+        if np.ptp(y) == 0:
+            problem = f'In {listings.source}, "{target}" is {y[0]:g} on every row.'
+            raise InputError(problem, "Choose another with ", Option("target"), ".", column=target)
+
+    def _without_columns(self, parsed: Parsed, y: np.ndarray, training: np.ndarray, statuses: list[str]) -> Parsed:
+        self.conventions_.constants = self._constants(parsed, training)
+        self.ignored_ = find_giveaways(parsed, y, training, self.config.cleaning)
+        self.ignored_ |= dict.fromkeys(statuses, "says whether it has sold")
+        ignored = {
+            name: replace(parsed.columns[name], role="ignore", reason=why) for name, why in self.ignored_.items()
+        }
+        return replace(parsed, columns=parsed.columns | ignored)
+
+    def _constants(self, parsed: Parsed, training: np.ndarray) -> dict[str, float | str]:
+        """What all training homes have in common. A date or a status is bound to be different for a new listing."""
+        sale_time = sale_time_columns(named(parsed.columns, "number"), self.config.features.domain.columns)
+        passing = [*status_columns(parsed), *sale_time]
+        constants = {}
+        for name in named(parsed.columns, "number", "category"):
+            column = parsed.columns[name]
+            seen = parsed.frame[name][training].unique().tolist()
+            constant = len(seen) == 1 and pd.notna(seen[0]) and seen[0] != ""
+            if constant and not (column.dates or column.given or name in passing):
+                constants[name] = seen[0]
+        return constants
+
+    def _homes(self, listings: Listings, parsed: Parsed, reused: np.ndarray) -> Homes:
+        homes = assemble(listings, parsed, self.conventions_.meridian)
+        unwanted = set(self.config.features.embeddings.leave_out)
+        texts = {name: texts for name, texts in homes.texts.items() if not {"texts", name} & unwanted}
+        ids = _told_apart(homes.ids, listings, reused)
+        return replace(homes, ids=ids, homes=homes.homes if sole(parsed.columns, "home") else ids, texts=texts)
+
+    def _bulk(self, homes: Homes, y: np.ndarray, training: np.ndarray) -> np.ndarray:
+        bulk = np.zeros(len(y), dtype=bool)
+        if self.price_:
+            bulk[training] = bulk_sales(homes.take(training), y[training], self.config.features)
+        return bulk & ((training & ~bulk).sum() >= LEAST_SALES)
+
+
+def _after(parsed: Parsed, day: float | None) -> np.ndarray:
+    if day is None:
+        return np.zeros(len(parsed.frame), dtype=bool)
+    if not (date := sole(parsed.columns, "date")):
+        problem = "Holding out the sales after a date needs sale dates."
+        raise InputError(problem, "Name their column with ", Option("role", "COLUMN=date"), ".")
+    return parsed.frame[date].to_numpy() > day
+
+
+def _commonest_first(parsed: Parsed, rows: np.ndarray) -> dict[str, np.ndarray]:
+    names = named(parsed.columns, "number", "category")
+    return {name: parsed.frame[name][rows].value_counts().index.to_numpy() for name in names}
+
+
+def _told_apart(ids: np.ndarray, listings: Listings, reused: np.ndarray) -> np.ndarray:
+    """The ids, made distinct where a table gave an earlier one's to another home."""
+    ids = ids.copy()
+    ids[reused] += "\n" + listings.table_of_row[reused].astype(str).astype(object)
+    return ids

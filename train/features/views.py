@@ -1,0 +1,151 @@
+"""The forms in which learners take the features. Each is made once for a split, and shared by all that ask for it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from train.rows.homes import Arrays, Homes
+from train.state import Saved
+
+_ONE_HOT_LEVELS = 200
+_LEAST_SPREAD = 1 / 8  # of a column's range. A rare flag would be blown up by its small spread, and escape the penalty
+
+
+class View(Saved):
+    def fit(self, homes: Homes) -> Self:
+        return self
+
+    def transform(self, homes: Homes) -> Any:
+        raise NotImplementedError
+
+
+class TreeView(View, tag="tree view"):
+    """Rows x features, as float32. A category that has no target encoding goes in as its level number."""
+
+    def transform(self, homes: Homes) -> np.ndarray:
+        levels = [codes for name, codes in homes.categories.items() if name not in homes.encodings]
+        return _tree_matrix(homes, [*homes.numbers.values(), *homes.signals.values(), *levels])
+
+
+class CategoryTreeView(View, tag="category tree view"):
+    """For trees that encode categories themselves: a frame whose integer columns are level numbers."""
+
+    def transform(self, homes: Homes) -> pd.DataFrame:
+        signals = [values for name, values in homes.signals.items() if name not in homes.encodings.values()]
+        columns = [*_tree_matrix(homes, [*homes.numbers.values(), *signals]).T, *homes.categories.values()]
+        return pd.DataFrame({str(at): values for at, values in enumerate(columns)})
+
+
+def _tree_matrix(homes: Homes, features: list[np.ndarray]) -> np.ndarray:
+    return np.nan_to_num(homes.matrix(features or [np.zeros(len(homes))], np.float32), copy=False)
+
+
+class LinearView(View, tag="linear view"):
+    """Sparse rows x features: standardised numbers, held to the training range, and a column for each usual level."""
+
+    with_signals: bool
+    names_: list[str]
+    low_: np.ndarray
+    high_: np.ndarray
+    mean_: np.ndarray
+    spread_: np.ndarray
+    shares_: Arrays
+    """For each category, the share of the rows at each level that has a column."""
+
+    def __init__(self, *, with_signals: bool = True) -> None:
+        self.with_signals = with_signals
+
+    def fit(self, homes: Homes) -> Self:
+        self.names_ = [*homes.numbers, *(self._useful_signals(homes) if self.with_signals else [])]
+        numbers = self._unscaled(homes)
+        self.low_ = numbers.min(axis=0)
+        self.high_ = numbers.max(axis=0)
+        self.mean_ = numbers.mean(axis=0)
+        self.spread_ = np.maximum(np.maximum(numbers.std(axis=0), (self.high_ - self.low_) * _LEAST_SPREAD), 1e-9)
+        self.shares_ = {}
+        for name, codes in homes.categories.items():  # levels are numbered from the commonest
+            self.shares_[name] = np.bincount(codes[codes >= 0])[:_ONE_HOT_LEVELS] / len(homes)
+        return self
+
+    def numbers(self, homes: Homes) -> np.ndarray:
+        """Rows x `names_`."""
+        return (np.clip(self._unscaled(homes), self.low_, self.high_) - self.mean_) / self.spread_
+
+    def transform(self, homes: Homes) -> Any:
+        parts = [sparse.csr_array(self.numbers(homes))]
+        for name, shares in self.shares_.items():
+            codes = homes.categories[name]
+            rows = np.flatnonzero((codes >= 0) & (codes < len(shares)))
+            part = sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), shape=(len(homes), len(shares)))
+            if (codes < 0).any():  # an unseen level has the average effect of the levels
+                part = part + sparse.csr_array((codes < 0)[:, None].astype(float)) @ sparse.csr_array(shares[None])
+            parts.append(part)
+        never_empty = sparse.csr_array((len(homes), 1))
+        return sparse.hstack([*parts, never_empty], format="csr")
+
+    def _useful_signals(self, homes: Homes) -> list[str]:
+        # Beside a level's own column, its out-of-fold encoding would only betray the row's fold, and so its target.
+        repeated = [
+            signal for name, signal in homes.encodings.items() if homes.categories[name].max() < _ONE_HOT_LEVELS
+        ]
+        return [name for name in homes.signals if name not in repeated and homes.signal_tags.get(name) != "estimate"]
+
+    def _unscaled(self, homes: Homes) -> np.ndarray:
+        arrays = homes.signals | homes.numbers
+        return np.nan_to_num(homes.matrix(arrays[name] for name in self.names_))
+
+
+def attribute_matrix(homes: Homes) -> Any:
+    """The linear view of some training rows, without signals."""
+    return LinearView(with_signals=False).fit(homes).transform(homes)
+
+
+@dataclass(frozen=True)
+class KernelInputs:
+    linear: Any
+    """The linear view, without signals."""
+    attributes: np.ndarray
+    """Rows x standardised numbers, less those that only sum up the place, the date or a block of vectors."""
+    numbers: list[np.ndarray]
+    categories: Arrays
+    places: np.ndarray
+    days: np.ndarray
+    vectors: list[np.ndarray]
+    offset: np.ndarray | float
+
+    def __len__(self) -> int:
+        return len(self.days)
+
+
+class KernelView(View, tag="kernel view"):
+    """Attributes, place, time and whole embeddings kept apart, as a kernel has a term for each."""
+
+    linear_: LinearView
+
+    def fit(self, homes: Homes) -> Self:
+        self.linear_ = LinearView(with_signals=False).fit(homes)
+        return self
+
+    def transform(self, homes: Homes) -> KernelInputs:
+        own = [name not in homes.summaries for name in self.linear_.names_]
+        return KernelInputs(
+            linear=self.linear_.transform(homes),
+            attributes=self.linear_.numbers(homes)[:, own],
+            numbers=list(homes.numbers.values()),
+            categories=homes.categories,
+            places=homes.places,
+            days=homes.days,
+            vectors=list(homes.vectors.values()),
+            offset=sum(homes.signals[name] for name, tag in homes.signal_tags.items() if tag == "offset"),
+        )
+
+
+VIEWS: dict[str, type[View]] = {
+    "trees": TreeView,
+    "trees with categories": CategoryTreeView,
+    "linear": LinearView,
+    "kernel": KernelView,
+}

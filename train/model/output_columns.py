@@ -1,0 +1,40 @@
+"""An appraisal as the tables that users get. Only here do the id and the target take the user's own names."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from train.appraisal.result import Appraisal
+
+VALUE_COLUMNS = ["low", "high", "photos_used", "as_of", "fsd", "grade", "flags"]
+"""The fields of `Appraisal` that follow the id and the value in predictions.csv."""
+
+
+def values_table(appraisal: Appraisal, target: str) -> pd.DataFrame:
+    ours = [(name, getattr(appraisal, name)) for name in VALUE_COLUMNS]
+    return _table(appraisal.ids, (target, appraisal.value), *ours)
+
+
+def submission_table(appraisal: Appraisal, target: str) -> pd.DataFrame:
+    return _table(appraisal.ids, (target, appraisal.guess))
+
+
+def comps_table(appraisal: Appraisal) -> pd.DataFrame | None:
+    if appraisal.comps is None:
+        return None
+    return _table(appraisal.ids.iloc[appraisal.comps.index], *appraisal.comps.items())
+
+
+def reasons_table(appraisal: Appraisal) -> pd.DataFrame | None:
+    if appraisal.reasons is None:
+        return None
+    typical = np.where(np.isnan(appraisal.value), np.nan, appraisal.typical)
+    return _table(appraisal.ids, ("typical home", typical), *appraisal.reasons.items())
+
+
+def _table(ids: pd.Series, *columns: tuple[object, Iterable[Any]]) -> pd.DataFrame:
+    """Columns side by side. A user's id or target may share its name with one of ours."""
+    named = [(ids.name, ids), *columns]
+    return pd.concat([pd.Series(np.asarray(cells), name=name) for name, cells in named], axis=1)

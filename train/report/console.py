@@ -1,0 +1,56 @@
+"""The lines that the commands print when they are done."""
+
+import numpy as np
+import pandas as pd
+
+from shared.cli.output import aligned
+from shared.errors import count
+from train.appraisal.result import Appraisal
+from train.evaluation.outcome import Outcome, Scores
+
+HEADINGS = {"rmsle": "RMSLE", "rmse": "RMSE", "mae": "MAE", "r2": "R2", "mdape": "MdAPE", "ppe10": "PPE10"}
+_LISTED_FLAGS = 5
+
+
+def outcome_lines(outcome: Outcome, folder: object) -> list[str]:
+    scored = count(len(outcome.out_of_fold.rows), "row")
+    lines = [*outcome.notes(), "", f"Out of sample, on {scored}:", _table(outcome.scores)]
+    weights = ", ".join(f"{name} {weight:.2f}" for name, weight in outcome.weights.items())
+    how = "correcting the learners' mean" if outcome.combiner == "mlp" else f"with weights {weights}"
+    lines.append(f"Combiner: {outcome.combiner}, {how}.")
+    if outcome.holdout_scores:
+        lines += ["", "Held out:", _table(outcome.holdout_scores)]
+    if outcome.contributions:
+        rows = [[each.part, f"{each.adds:+,.4f}", f"{each.spread:,.4f}"] for each in outcome.contributions]
+        title = f"What each part adds, as how much worse {HEADINGS[outcome.config.target.metric]} is without it:"
+        lines += ["", title, aligned([["", "adds", "spread over folds"], *rows])]
+    lines.append("")
+    valued = ""
+    if outcome.appraisal:
+        lines += flag_lines(outcome.appraisal)
+        valued = f", with {count(len(outcome.appraisal.ids), 'listing')} in predictions.csv"
+    return [*lines, f"The model is in {folder}{valued}. Open its report.html to see more."]
+
+
+def flag_lines(appraisal: Appraisal) -> list[str]:
+    """Why there is no value, and the commonest flags."""
+    lines: list[str] = []
+    refused = np.isnan(appraisal.value)
+    for label, rows in (("No value for", refused), ("Flagged,", ~refused)):
+        flags = pd.Series(appraisal.flags[rows], dtype="str").str.split("; ").explode()
+        counts = flags[flags != ""].value_counts()[:_LISTED_FLAGS]
+        lines += [f"{label} {count(number, 'listing')}: {flag}." for flag, number in counts.items()]
+    return lines
+
+
+def shown_score(metric: str, value: float) -> str:
+    if metric in ("mdape", "ppe10"):
+        return f"{value:.1%}"
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if abs(value) >= 10 else f"{value:.4f}"
+
+
+def _table(scores: Scores) -> str:
+    rows = [[name, *(shown_score(*pair) for pair in row.items())] for name, row in scores.items()]
+    return aligned([["", *(HEADINGS[metric] for metric in scores["final"])], *rows])

@@ -1,0 +1,1 @@
+"""The rows that pass through every layer: homes, their photos, and the names of their vectors."""

@@ -1,0 +1,1 @@
+"""The pipeline of features and learners, and the running of its fits."""
