@@ -72,6 +72,7 @@ class Backfill:
             "listings": frame("listings", {"id": inventory.ids}),
         }
         update = Update(rows, inventory.sources, sales, self._encoders, self._prune, inventory.departed)
+        update.overwritten = inventory.overwritten
         if self._prune:
             update.departed_tables = set(self._store.sources.tables) - set(inventory.sources.tables)
             update.departed_texts = set(text_rows(self._store.rows["texts"])) - set(text_rows(inventory.text_rows))

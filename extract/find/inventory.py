@@ -51,6 +51,8 @@ class Inventory:
     """By digest."""
     departed: set[str] = field(default_factory=set)
     """The store's paths that have left the folders scanned."""
+    overwritten: set[str] = field(default_factory=set)
+    """Remembered tables that now hold other listings altogether."""
 
 
 @timed("find photos and read tables")
@@ -121,12 +123,22 @@ def _photo_rows(photos: list[Photo]) -> pd.DataFrame:
     return frame("photos", rows)
 
 
+def _overwritten(inventory: Inventory, listings: Listings, columns: Mapping[str, Column], store: Store) -> set[str]:
+    """The remembered tables of which the store has seen not one listing. Each is a new table under an old name."""
+    if sole(columns, "id") != sole(store.sources.columns, "id"):
+        return set()
+    seen = among(listings.ids(columns), store.rows["listings"].id)
+    any_seen = pd.Series(seen).groupby(listings.table_of_row).any()
+    return {table for at, table in enumerate(inventory.sources.tables) if not any_seen[at]} & set(store.sources.tables)
+
+
 def _check_homes(
     inventory: Inventory, listings: Listings, columns: Mapping[str, Column], store: Store, *, prune: bool
 ) -> None:
     """Stop if an id would have another home's photos after this run, and sample the homes for the next."""
     if not sole(columns, "id"):
         return
+    inventory.overwritten = _overwritten(inventory, listings, columns, store)
     new = _photo_rows(inventory.photos)
     old = store.rows["photos"]
     if prune:

@@ -122,7 +122,7 @@ def publish(opened: Store, update: Update, parts: Parts) -> Published:
         if uploads.last:
             queue.forget(uploads.last)
     parts.discard(unused_too=update.prune)
-    newly_to_value = [table for table in sources.to_value if table not in store.sources.tables]
+    newly_to_value = [table for table in sources.to_value if table not in store.sources.to_value]
     return Published(rows, newly_to_value, _uploads_lacking(rows["photos"], origins))
 
 

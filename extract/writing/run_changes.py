@@ -21,6 +21,8 @@ class Update:
     """Paths that have left the folders scanned. This and the next two are removed only by `prune`."""
     departed_texts: set[str] = field(default_factory=set)
     departed_tables: set[str] = field(default_factory=set)
+    overwritten: set[str] = field(default_factory=set)
+    """Tables that count as new, though the store knows their paths."""
 
     def merged_rows(self, old: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         new = self.rows
@@ -56,7 +58,7 @@ class Update:
         # By the store as it is now, since another run may have given it its first table, or promoted one.
         founding = not old.tables and not self.sales
         added = set() if founding else set(tables) - set(old.tables)
-        unsold = (set(old.to_value) | added) - self.sales
+        unsold = (set(old.to_value) | added | self.overwritten) - self.sales
         return Sources(
             tables=tables,
             folders=list(dict.fromkeys(old.folders + new.folders)),

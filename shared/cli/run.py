@@ -27,7 +27,7 @@ def run_command(work: Callable[[], object]) -> int:
         if isinstance(error, RuntimeError) and "can't start new thread" not in str(error):
             raise
         print(
-            f"error: out of memory or threads ({first_line(error)}). Raise the limit, or set OMP_NUM_THREADS=1.",
+            f"error: out of memory or threads ({first_line(error)}). Raise this process's limit, or use fewer rows.",
             file=sys.stderr,
         )
         return 1

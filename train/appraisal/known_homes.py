@@ -9,16 +9,17 @@ from train.state import Saved
 _TELLING_COLUMNS = 8
 _MOST_COINCIDENCE = 0.1  # the chance that two homes agree in a column that tells them apart
 _CHANCE_AGREEMENT = 0.34  # of those columns
+_REMEASURED = 0.03  # of a number's interquartile range
 _SAME_DEAL_DAYS = 30
 
 
 class KnownHomes(Saved, tag="known homes"):
-    """Knows the training homes by their ids and by their cells. It keeps hashes alone."""
+    """Knows the training homes by their ids and by their cells."""
 
     columns_: list[str]
     """Those whose cells together name a home; none if many homes have the same."""
-    telling_: list[str]
-    """Those in which two homes seldom agree."""
+    telling_: dict[str, float]
+    """Those in which two homes seldom agree, each with how far two measurements of one home may differ."""
     keys_: np.ndarray
     """Of the training sales, by date. The next three have a row for each."""
     contents_: np.ndarray
@@ -32,7 +33,8 @@ class KnownHomes(Saved, tag="known homes"):
         if not tells_rows_apart(pd.Series(self._contents(homes)[distinct]).duplicated().to_numpy()):
             self.columns_ = []
         coincidence = pd.Series({name: _coincidence(values) for name, values in columns.items()}, dtype=float)
-        self.telling_ = coincidence[coincidence < _MOST_COINCIDENCE].nsmallest(_TELLING_COLUMNS).index.tolist()
+        telling = coincidence[coincidence < _MOST_COINCIDENCE].nsmallest(_TELLING_COLUMNS).index
+        self.telling_ = {name: _tolerance(columns[name]) for name in telling}
         homes = homes.take(np.argsort(homes.days, kind="stable"))
         self.keys_ = homes.home_keys()
         self.contents_ = self._contents(homes)
@@ -52,8 +54,8 @@ class KnownHomes(Saved, tag="known homes"):
         sales = _last_position(self.keys_, homes.home_keys())
         mine = self._cells(homes)
         theirs = self.cells_[sales]
-        compared = (mine != 0) & (theirs != 0)
-        agreeing = (compared & (mine == theirs)).sum(axis=1)
+        compared = ~np.isnan(mine - theirs)
+        agreeing = (np.abs(mine - theirs) <= np.array(list(self.telling_.values()))).sum(axis=1)
         return (sales >= 0) & (compared.sum(axis=1) > 1) & (agreeing <= _CHANCE_AGREEMENT * compared.sum(axis=1))
 
     def trained_on(self, homes: Homes) -> np.ndarray:
@@ -70,8 +72,18 @@ class KnownHomes(Saved, tag="known homes"):
         return contents
 
     def _cells(self, homes: Homes) -> np.ndarray:
-        """Homes x telling columns."""
-        return homes.matrix((_hashes(homes, name).astype(np.uint16) for name in self.telling_), np.uint16)
+        """Homes x telling columns, with a number for each label; NaN where empty."""
+        cells = []
+        for name in self.telling_:
+            if name in homes.numbers:
+                cells.append(homes.numbers[name].clip(-1e30, 1e30))
+            else:
+                cells.append(np.where(is_empty(homes.categories[name]), np.nan, _hashes(homes, name).astype(np.uint16)))
+        return homes.matrix(cells, np.float32)
+
+
+def _tolerance(values: np.ndarray) -> float:
+    return 0.0 if values.dtype == object else _REMEASURED * float(np.ptp(np.nanquantile(values, [0.25, 0.75])))
 
 
 def _coincidence(values: np.ndarray) -> float:

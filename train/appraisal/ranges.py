@@ -98,10 +98,17 @@ class Ranges(Saved, tag="ranges"):
             deviation *= self.model_.predict(_inputs(estimates))
         deviation = np.where(estimates.unlike, np.maximum(deviation, self.widest_), deviation)
         deviation = np.sqrt(deviation**2 + estimates.added_variance)
-        rank = int(np.ceil((len(self.scores_) + 1) * (coverage or self.settings.coverage)))
-        half_width = float(self.scores_[min(rank, len(self.scores_)) - 1]) * deviation
+        half_width = self._score_at(coverage or self.settings.coverage) * deviation
         grade = np.where(estimates.unlike, _GRADES[-1], _GRADES[np.searchsorted(self.settings.grades, deviation)])
         return Interval(estimates.values - half_width, estimates.values + half_width, deviation, grade)
+
+    def _score_at(self, coverage: float) -> float:
+        """Beyond the largest error seen, the tail is taken to be exponential."""
+        seen = len(self.scores_)
+        rank = int(np.ceil((seen + 1) * coverage))
+        if rank <= seen:
+            return float(self.scores_[rank - 1])
+        return float(self.scores_[-1] * -np.log1p(-coverage) / np.log(seen + 1))
 
 
 def _inputs(estimates: Estimates) -> np.ndarray:

@@ -13,15 +13,21 @@ from train.rows.homes import Homes, any_of, group_folds
 
 _FALSE_DISCOVERIES = 0.1
 _MANY = 4  # so many rows seldom share a deal by chance, and are judged apart from pairs and triples
+_RECORDING_DAYS = 7
+_LEAST_UNDATED = 8  # fewer rows may well share a round price, and be dear
 _FOLDS = 5
 
 
 def bulk_sales(homes: Homes, prices: np.ndarray, settings: FeaturesSettings) -> np.ndarray:
     """The rows that share a deal, at a price nearer to what all of them are worth than to what one is."""
     deals = same_deal(homes, prices)
-    if homes.dated:  # a portfolio is spread over town, but its price is paid on no other day
-        one_day = pd.Series(homes.days).groupby(prices).transform("nunique").to_numpy() == 1
-        deals.append(np.where(one_day, numbered(prices), -1))
+    # A portfolio is spread over town and may take days to record, but its price is paid at no other time.
+    by_price = pd.Series(homes.days).groupby(prices)
+    if homes.dated:
+        together = by_price.transform("max") - by_price.transform("min") <= _RECORDING_DAYS
+    else:
+        together = by_price.transform("size") >= _LEAST_UNDATED
+    deals.append(np.where(together, numbered(prices), -1))
     shared = any_of(((deal >= 0) & pd.Series(deal).duplicated(keep=False).to_numpy() for deal in deals), len(homes))
     if not shared.any():
         return shared

@@ -1,5 +1,6 @@
 """Sorts rows into those to learn from, to value and to leave out, and drops the columns that would mislead."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,14 +8,15 @@ import pandas as pd
 
 from shared.errors import InputError, Option, count
 from shared.tables.dates import iso_date
+from shared.tables.layout import name_words
 from shared.tables.listings import Listings
 from shared.tables.reused_ids import reused_ids
 from shared.tables.roles import named, sole
 from train.cleaning.bulk_sales import bulk_sales
-from train.cleaning.leaky_columns import find_giveaways
+from train.cleaning.leaky_columns import find_giveaways, restating_the_date
 from train.cleaning.odd_rows import LEAST_SALES, plausible_dates, refuse_mixed_prices, replaced_rows
 from train.cleaning.target import is_price
-from train.cleaning.unsold import status_columns, unsold_rows
+from train.cleaning.unsold import sale_statuses, unsold_rows
 from train.config.schema import Config
 from train.data.assemble import assemble
 from train.data.conventions import Conventions
@@ -22,6 +24,8 @@ from train.data.meanings import sale_time_columns
 from train.data.parsing import Parsed, with_yes_and_no
 from train.data.sales import Sales
 from train.rows.homes import Homes
+
+_OF_THE_RECORD = re.compile(r"\b(source|batch|export\w*|import\w*|scrape\w*|version|file|data ?set|split|agent|user)\b")
 
 
 @dataclass(frozen=True)
@@ -85,10 +89,10 @@ class Cleaner:
         real &= ~undated
         self._check_enough(listings, parsed, y[real & ~held_out])
 
-        parsed = self._without_columns(parsed, y, real & ~held_out, statuses)
+        parsed = self._without_columns(listings, parsed, y, real & ~held_out, statuses)
         homes = self._homes(listings, parsed, reused)
         bulk = self._bulk(homes, y, real & ~held_out)
-        keep_undated = f'--role "{sole(parsed.columns, "date")}=ignore" learns from them, and from no dates'
+        keep_undated = f'--role "{sole(parsed.columns, "date")}=ignore" learns from every row, and from no dates'
         return Cleaned(
             parsed=parsed,
             homes=homes,
@@ -144,25 +148,31 @@ class Cleaner:
             problem = f'In {listings.source}, "{target}" is {y[0]:g} on every row.'
             raise InputError(problem, "Choose another with ", Option("target"), ".", column=target)
 
-    def _without_columns(self, parsed: Parsed, y: np.ndarray, training: np.ndarray, statuses: list[str]) -> Parsed:
-        self.conventions_.constants = self._constants(parsed, training)
+    def _without_columns(
+        self, listings: Listings, parsed: Parsed, y: np.ndarray, training: np.ndarray, statuses: list[str]
+    ) -> Parsed:
+        periods = restating_the_date(parsed, training)
+        self.conventions_.constants = self._constants(parsed, training, [*sale_statuses(listings, parsed), *periods])
         self.ignored_ = find_giveaways(parsed, y, training, self.config.cleaning)
+        self.ignored_ |= dict.fromkeys(periods, "restates the sale date")
         self.ignored_ |= dict.fromkeys(statuses, "says whether it has sold")
         ignored = {
             name: replace(parsed.columns[name], role="ignore", reason=why) for name, why in self.ignored_.items()
         }
         return replace(parsed, columns=parsed.columns | ignored)
 
-    def _constants(self, parsed: Parsed, training: np.ndarray) -> dict[str, float | str]:
-        """What all training homes have in common. A date or a status is bound to be different for a new listing."""
+    def _constants(self, parsed: Parsed, training: np.ndarray, passing: list[str]) -> dict[str, float | str]:
+        """What all training homes have in common. Not what describes the record, as a new one is bound to differ."""
         sale_time = sale_time_columns(named(parsed.columns, "number"), self.config.features.domain.columns)
-        passing = [*status_columns(parsed), *sale_time]
+        passing = [*passing, *sale_time]
         constants = {}
         for name in named(parsed.columns, "number", "category"):
             column = parsed.columns[name]
             seen = parsed.frame[name][training].unique().tolist()
             constant = len(seen) == 1 and pd.notna(seen[0]) and seen[0] != ""
-            if constant and not (column.dates or column.given or name in passing):
+            if constant and not (
+                column.dates or column.given or name in passing or _OF_THE_RECORD.search(name_words(name))
+            ):
                 constants[name] = seen[0]
         return constants
 

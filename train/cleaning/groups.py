@@ -6,7 +6,7 @@ import pandas as pd
 from train.rows.homes import Homes
 
 _LONGEST_RUN = 30  # more rows in a row at one price come from sorting, and not from one deal
-_MOST_RELISTINGS = 4  # more rows that are all but alike are the flats of one building
+_MOST_RELISTINGS = 10  # more rows that are all but alike are the flats of one building
 _CHANCE = 0.05  # of a row having a near copy that is another home
 Keyed = tuple[np.ndarray, np.ndarray]
 """Some rows, and a key for each. Those with one key belong together."""
@@ -17,7 +17,9 @@ def linked_groups(homes: Homes, y: np.ndarray, photos: pd.DataFrame | None, plac
     rows = np.arange(len(homes))
     copies, *near_copies = _copies(homes, y)
     keyed = [copies, *((rows[keys != ""], keys[keys != ""]) for keys in (homes.ids, homes.homes))]
-    keyed += [(rows[deals >= 0], deals[deals >= 0]) for deals in same_deal(homes, y)]
+    runs, *others = same_deal(homes, y)
+    for deals in others if _runs_are_chance(runs, y, homes.days) else [runs, *others]:
+        keyed.append((rows[deals >= 0], deals[deals >= 0]))
     alike = _components(near_copies, len(homes))
     relisted = np.bincount(alike)[alike] <= _MOST_RELISTINGS
     keyed.append((rows[relisted], alike[relisted]))
@@ -47,7 +49,8 @@ def _components(keyed: list[Keyed], size: int) -> np.ndarray:
 def same_deal(homes: Homes, y: np.ndarray) -> list[np.ndarray]:
     """Several numberings of the rows, -1 for none. A number's rows have one price and date, and something more.
 
-    Registers list a sale of several parcels on consecutive rows, or at one place, each with the whole price.
+    The first is of consecutive rows. Registers list a sale of several parcels so, or at one place, each with the
+    whole price.
     """
     deal = numbered(y, np.nan_to_num(homes.days, nan=np.inf))
     runs = np.cumsum(np.diff(deal, prepend=-2) != 0)
@@ -57,6 +60,13 @@ def same_deal(homes: Homes, y: np.ndarray) -> list[np.ndarray]:
     return [np.where(deal < 0, -1, each) for each in shared]
 
 
+def _runs_are_chance(runs: np.ndarray, y: np.ndarray, days: np.ndarray) -> bool:
+    """Whether rows follow one with their price and date no more often than they would in a random order."""
+    sizes = np.bincount(numbered(y, np.nan_to_num(days, nan=np.inf)) + 1)[1:]
+    expected = (sizes * (sizes - 1)).sum() / len(y)
+    return bool(((np.diff(runs) == 0) & (runs[1:] >= 0)).sum() <= expected + 3 * np.sqrt(expected))
+
+
 def numbered(*keys: np.ndarray) -> np.ndarray:
     """One number for the rows that agree in every key; -1 where a key is missing."""
     table = pd.DataFrame(dict(enumerate(keys)))
@@ -64,24 +74,40 @@ def numbered(*keys: np.ndarray) -> np.ndarray:
 
 
 def _copies(homes: Homes, y: np.ndarray) -> list[Keyed]:
-    """By all cells; then, for each column, by all the others, where those are too rare to agree by chance."""
+    """By all cells; then by all but one or two, wherever the rest are too rare to agree by chance.
+
+    One of two must be the price or the place, which a second listing often changes. Dated rows need no such care, as
+    validation goes forward.
+    """
     rows = np.arange(len(homes))
-    columns = [values for name, values in homes.numbers.items() if name not in homes.place_columns]
-    columns += [*homes.categories.values(), numbered(*homes.places.T), homes.days, y]
     random = np.random.default_rng(0)
-    hashes = []
-    rarities = []
-    for values in columns:
-        codes = pd.factorize(values, use_na_sentinel=False)[0]
-        counts = np.bincount(codes)
-        if len(counts) > 1:
-            hashes.append(random.integers(0, 2**64, len(counts), dtype=np.uint64)[codes])
-            rarities.append(np.log(len(rows) / counts).astype(np.float32)[codes])
-    whole_hash = np.sum(hashes, axis=0)
-    whole_rarity = np.sum(rarities, axis=0)
+
+    def hashed(columns: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each column that varies, a random number and the rarity of each row's cell."""
+        found = []
+        for values in columns:
+            codes = pd.factorize(values, use_na_sentinel=False)[0]
+            counts = np.bincount(codes)
+            if len(counts) > 1:
+                hashes = random.integers(0, 2**64, len(counts), dtype=np.uint64)
+                found.append((hashes[codes], np.log(len(rows) / counts).astype(np.float32)[codes]))
+        return found
+
+    changeable = hashed([y, numbered(*homes.places.T)])
+    cells = changeable + hashed(
+        [homes.days, *(each for name, each in homes.columns.items() if name not in homes.place_columns)]
+    )
+    whole_hash = np.sum([hashes for hashes, _ in cells], axis=0)
+    whole_rarity = np.sum([rarities for _, rarities in cells], axis=0)
+    left_out = [[cell] for cell in cells]
+    if not homes.dated:
+        left_out += [[first, second] for at, first in enumerate(changeable) for second in cells[at + 1 :]]
     keyed = [(rows, whole_hash)]
-    for cell_hash, cell_rarity in zip(hashes, rarities, strict=True):
-        keys = whole_hash - cell_hash
-        telling = (whole_rarity - cell_rarity > np.log(len(rows) / _CHANCE)) & pd.Series(keys).duplicated(keep=False)
+    for some in left_out:
+        keys = whole_hash - np.sum([hashes for hashes, _ in some], axis=0)
+        rarity = whole_rarity - sum(rarities for _, rarities in some)
+        telling = (rarity > np.log(len(rows) / _CHANCE ** len(some))) & pd.Series(keys).duplicated(
+            keep=False
+        ).to_numpy()
         keyed.append((rows[telling], keys[telling]))
     return keyed

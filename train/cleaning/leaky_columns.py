@@ -1,4 +1,4 @@
-"""Columns that would flatter the score and fail in use, because they are known only with the price."""
+"""Columns that would fail in use: those known only with the price, which flatter the score, and useless ones."""
 
 import re
 
@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from shared.tables.layout import name_words
-from shared.tables.roles import named
+from shared.tables.roles import named, sole
 from train.config.schema import CleaningSettings
 from train.data.parsing import Parsed
 
 _SAMPLE_ROWS = 2_000
 _PAIR_ROWS = 300
 _LEAST_ROWS = 8
+_MOST_PERIODS_A_YEAR = 53
 _MONEY = r"price|prix|preis|precio|prijs|asking|apprais|loan|mortgage|zestimate|\bavm\b|offer|commission|down ?payment"
 _MONEY += r"|deposit|stamp duty|transfer tax"
 _RATE = re.compile(rf"({_MONEY}|[$€£]).*(\bper\b|/|\bsq|\bm2|\bpsf)|\bpp?s[fm]\b|\bppsqft|unit ?price")
@@ -34,6 +35,23 @@ def find_giveaways(parsed: Parsed, target: np.ndarray, rows: np.ndarray, setting
             found[name] = reason
     fair = [name for name in numbers if name not in found]
     return {name: reason for name, reason in _price_factors(frame[fair], y).items() if name in open_to} | found
+
+
+def restating_the_date(parsed: Parsed, rows: np.ndarray) -> list[str]:
+    """Columns that only name the year or the period of the sale. Every new listing would be unlike training in them."""
+    if not (date := sole(parsed.columns, "date")):
+        return []
+    years = pd.to_datetime(parsed.frame[date][rows], unit="D").dt.year
+    found = []
+    for name in named(parsed.columns, "number", "category"):
+        pairs = pd.DataFrame({"cell": parsed.frame[name][rows], "year": years}).drop_duplicates()
+        periods = len(pairs) <= _MOST_PERIODS_A_YEAR * years.nunique()
+        named_by_year = periods and all(
+            str(year) in str(cell) for cell, year in zip(pairs.cell, pairs.year, strict=True)
+        )
+        if named_by_year and not parsed.columns[name].given:
+            found.append(name)
+    return found
 
 
 def _useless(column: pd.Series, dates: bool) -> str:

@@ -97,12 +97,22 @@ def _without_late_strays(days: np.ndarray) -> np.ndarray:
     for gap in np.flatnonzero(steps > long_gap)[::-1]:
         start = int(np.searchsorted(days, distinct[gap], side="right"))
         late = days[start:end]
-        few = len(late) < min(max(LEAST_SALES, np.sqrt(start) / 2), start / 5)
-        remote = len(late) < start and steps[gap] > _DECADE_DAYS
+        few = len(late) < _sales_to_believe(steps[gap] / 365, start)
         # One date for a few rows, where the others have a day each, stands for "unknown".
         by_the_day = gap > 0 and np.median(steps[:gap]) < 28
         placeholder = by_the_day and late[0] == late[-1] and len(late) < start / 8
-        if not (few or remote or placeholder):
+        if not (few or placeholder):
             break
         end = start
     return days[:end]
+
+
+def _sales_to_believe(silent_years: float, earlier_sales: int) -> float:
+    """The longer the silence, the more sales it takes to show that the market went on, and no year was mistyped."""
+    if silent_years > 10:
+        return earlier_sales
+    if silent_years > 5:
+        return earlier_sales / 8
+    if silent_years > 2:
+        return min(max(LEAST_SALES, np.sqrt(earlier_sales) / 2), earlier_sales / 5)
+    return min(max(3, np.sqrt(earlier_sales) / 8), earlier_sales / 5)

@@ -11,6 +11,11 @@ from train.rows.homes import Homes
 
 NONE = "None"
 _LARGEST = 1e18  # whose square still fits a float32
+_STRAY_SHARE = 0.02  # at most so many cells at one end, or three, can be placeholders such as 0 and 99999
+_STRAY_RATIO = 3  # if they lie this many times beyond the next
+_STRAY_GAP = 0.2  # and this share of the interquartile range
+_LEAST_DISTINCT = 4
+_LEAST_MEASURED = 20  # with fewer distinct values it is a count, of which 0 is no placeholder
 
 
 class Limits(UnsupervisedStep, tag="limits"):
@@ -25,7 +30,7 @@ class Limits(UnsupervisedStep, tag="limits"):
     def fit(self, homes: Homes) -> None:
         spared = [*homes.place_columns, *sale_time_columns(homes.numbers, self.meanings)]
         self.limits_ = {
-            name: [float(np.nanmin(values)), float(np.nanmax(values))]
+            name: _usual_range(values)
             for name, values in homes.numbers.items()
             if name not in spared and not np.isnan(values).all()
         }
@@ -33,6 +38,18 @@ class Limits(UnsupervisedStep, tag="limits"):
     def transform(self, homes: Homes) -> Homes:
         held = {name: np.clip(homes.numbers[name], low, high) for name, (low, high) in self.limits_.items()}
         return homes.with_numbers(held)
+
+
+def _usual_range(values: np.ndarray) -> list[float]:
+    """The least and the greatest, of those that do not stand alone far from the rest."""
+    known = np.sort(values[~np.isnan(values)])
+    distinct = len(np.unique(known))
+    most = min(max(3, int(_STRAY_SHARE * len(known))), len(known) // 10)
+    quartiles = np.quantile(known, [0.25, 0.75])
+    gaps = np.flatnonzero((known[1:] > _STRAY_RATIO * known[:-1]) & (np.diff(known) > _STRAY_GAP * np.ptp(quartiles)))
+    below = [gap + 1 for gap in gaps if gap < most and known[gap + 1] > 0 and distinct >= _LEAST_MEASURED]
+    above = [gap for gap in gaps if gap >= len(known) - 1 - most and known[gap] > 0 and distinct >= _LEAST_DISTINCT]
+    return [float(known[max(below, default=0)]), float(known[min(above, default=-1)])]
 
 
 class Numbers(UnsupervisedStep, tag="numbers"):

@@ -107,11 +107,11 @@ def _from_format_1(old: Fields) -> Record:
     old["ranges"].fields["settings"]["far_km"] = 30.0
     known = {
         "columns_": [],
-        "telling_": [],
+        "telling_": {},
         "keys_": sales["homes_"],
         "contents_": np.zeros_like(sales["homes_"]),
         "days_": sales["days_"],
-        "cells_": np.zeros((len(sales["days_"]), 0), dtype=np.uint16),
+        "cells_": np.zeros((len(sales["days_"]), 0), dtype=np.float32),
     }
     conventions: Fields = {"bounds": old["bounds"], "wordless": list(old["bounds"]), "meridian": None, "constants": {}}
     model = {

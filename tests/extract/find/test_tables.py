@@ -46,6 +46,14 @@ def test_a_later_table_is_to_be_valued_until_it_is_named_as_sales(tables, capsys
     assert standing() == (["a.csv", "b.csv", "c.csv"], [])
 
 
+def test_a_table_of_sales_that_is_overwritten_with_other_listings_is_a_new_table(tables):
+    extract(listings="a.csv")
+    pd.concat(map(pd.read_csv, ["a.csv", "b.csv"])).to_csv("a.csv", index=False)
+    assert (extract().newly_to_value, standing()) == ([], (["a.csv"], []))
+    Path("c.csv").rename("a.csv")
+    assert (extract(listings="a.csv").newly_to_value, standing()) == ([Path("a.csv")], ([], ["a.csv"]))
+
+
 def test_beside_named_sales_even_a_first_table_is_to_be_valued(tables):
     assert extract(listings="a.csv", sales=Path("b.csv")).newly_to_value == [Path("a.csv")]
     assert extract(sales="c.csv").newly_to_value == []

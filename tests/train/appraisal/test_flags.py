@@ -79,7 +79,7 @@ def test_a_trained_home_is_flagged_and_is_not_its_own_comparable(ids):
     assert set(valuation.values["flags"]) == {"was trained on"}
     assert (valuation.comps.distance_km > 0).all()
     others = market(200, seed=1).assign(id=range(200))
-    assert not value(others)["flags"].str.contains("trained on").any()
+    assert value(others)["flags"].str.contains("trained on").mean() <= 0.01  # a home can be like another by chance
 
 
 def test_a_later_sale_of_a_trained_home_is_another_sale(model):
@@ -119,3 +119,31 @@ def test_one_odd_cell_changes_how_no_other_is_read():
     assert value(new.assign(date=["01/11/2022", *(f"{day}/12/2022" for day in range(13, 17))])).as_of[0] == "2022-11-01"
     with pytest.raises(InputError, match="--decimal"):
         value(new[:2].assign(lot=["1.200", "1,5"]))
+
+
+def test_a_placeholder_in_training_does_not_stretch_a_columns_range(town):
+    fit(town.assign(area_m2=[0, 0, 99_999, *town.area_m2[3:]]))
+    valued = value(pd.concat([town[5:6]] * 4).assign(id=900, area_m2=[0, 12, 1_300, 20_000]))
+    assert (set(valued["flags"]), set(valued.grade)) == ({"area_m2 is outside the training range"}, {"D"})
+    assert valued.price.is_monotonic_increasing
+
+
+def test_what_describes_the_record_and_not_the_home_costs_no_grade():
+    def recorded(sales, source):
+        return sales.assign(
+            data_source=source, year=sales.date.dt.year, period=sales.date.dt.to_period("Q").astype(str)
+        )
+
+    fit(recorded(market(), "county"))
+    assert value(recorded(HOME.assign(date=pd.Timestamp("2023-01-15")), "MLS"))["flags"][0] == ""
+
+
+def test_a_home_that_was_measured_again_is_the_same_home(town):
+    fit(town)
+    assert (
+        "was trained on" in value(town[:1].assign(area_m2=town.area_m2 + 1, year_built=town.year_built + 1))["flags"][0]
+    )
+
+
+def test_a_range_keeps_growing_with_its_coverage(model):
+    assert value(HOME, model, coverage=0.9999).high[0] > value(HOME, model, coverage=0.999).high[0]

@@ -25,6 +25,7 @@ def left_out(outcome):
         ("Closed", "Canceled"),
         ("Closed", "New"),
         ("SLD", "ACT"),
+        ("S", "A"),
         ("", "Active"),
         ("Done", "for_sale"),
         ("Sold", "Sold STC"),
@@ -51,28 +52,39 @@ def test_so_does_a_status_in_one_table_alone_or_the_name_of_a_sheet_or_file(town
 
 @pytest.mark.parametrize(
     "columns",
-    [{"status": ["Active", "Pending"]}, {"kitchen_status": ["open", "closed"]}, {"status": ["New", "Resale"]}],
+    [
+        {"status": ["Active", "Pending"]},
+        {"kitchen_status": ["open", "closed"]},
+        {"status": ["New", "Resale"]},
+        {"status": ["Sold", "Auction sale"]},
+        {"occupancy_status": ["Vacant", "Rented"]},
+        {"construction_status": ["Under construction", "Available now"]},
+    ],
 )
 def test_a_status_that_tells_no_sale_from_a_listing_leaves_nothing_out(town, columns):
     assert left_out(fit(town.assign(**{name: labels * 100 for name, labels in columns.items()}))) == []
 
 
-@pytest.mark.parametrize("where", ["in one place", "on consecutive rows", "all over town"])
+@pytest.mark.parametrize(
+    "where", ["in one place", "on consecutive rows", "all over town", "over three days", "undated"]
+)
 def test_homes_sold_together_for_one_price_are_left_out(where):
     sales, bulk = market(), market(12, seed=1).assign(date=pd.Timestamp("2022-06-15"), price=3_600_000)
     if where == "in one place":
         bulk = bulk.assign(latitude=47.05, longitude=-121.95)
+    if where == "over three days":
+        bulk = bulk.assign(date=bulk.date + pd.to_timedelta(bulk.id % 3, "D"))
     twins = pd.concat([sales[:1].assign(id=7_000 + at, area=sales.area[0] + at) for at in range(3)])
     both = pd.concat([sales, twins, bulk])
     if where == "on consecutive rows":
         both = both.drop(columns=["date", "latitude", "longitude"])
     else:
-        both = both.sample(frac=1, random_state=0)
+        both = both.sample(frac=1, random_state=0).drop(columns="date" if where == "undated" else [])
     assert left_out(fit(both)) == bulk.id.tolist()
 
 
 @pytest.mark.parametrize(
-    ("rows", "date"), [(1, "2023-07-01"), (1, "2120-01-01"), (24, "2099-12-31"), (24, "2024-12-31")]
+    ("rows", "date"), [(1, "2023-07-01"), (1, "2120-01-01"), (24, "2099-12-31"), (24, "2024-12-31"), (24, "2031-01-01")]
 )
 def test_dates_that_stand_alone_after_a_long_gap_set_no_value(rows, date):
     sales = market()
@@ -81,9 +93,12 @@ def test_dates_that_stand_alone_after_a_long_gap_set_no_value(rows, date):
     assert value(sales[:1].drop(columns="date")).as_of[0] == str(sales.date[rows:].max().date())
 
 
-def test_a_fresh_batch_of_sales_after_a_gap_is_kept():
-    fresh = market(20, seed=1).assign(date=pd.date_range("2027-01-01", periods=20))
-    assert left_out(fit(pd.concat([market(), fresh]))) == []
+@pytest.mark.parametrize(
+    ("sales", "start", "kept"), [(20, "2027-01-01", True), (5, "2023-06-01", True), (20, "2031-01-01", False)]
+)
+def test_the_longer_a_gap_the_more_sales_it_takes_to_be_believed(sales, start, kept):
+    fresh = market(sales, seed=1).assign(date=pd.date_range(start, periods=sales))
+    assert left_out(fit(pd.concat([market(), fresh]))) == ([] if kept else fresh.id.tolist())
 
 
 def test_rents_among_sales_stop_the_run_and_token_prices_do_not(town):
@@ -182,3 +197,11 @@ def test_a_table_named_test_is_scored_and_not_trained_on(town):
         town[150:].assign(price=town.price * factor).to_csv("test.csv", index=False)
         values.append(train(listings=["train.csv", "test.csv"], config=QUICK).predictions)
     assert values[0].equals(values[1])
+
+
+@pytest.mark.parametrize(
+    ("column", "sold", "asked"), [("sold", 1, 0), ("IsActive", "N", "Y"), ("listing_type", "Sold", "Listed")]
+)
+def test_a_status_under_another_name_keeps_asking_prices_out(town, column, sold, asked):
+    outcome = fit(pd.concat([town.assign(**{column: sold}), ASKED.assign(**{column: asked})]))
+    assert (left_out(outcome), outcome.model.columns[column].role) == (ASKED.id.tolist(), "ignore")

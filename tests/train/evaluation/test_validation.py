@@ -79,12 +79,27 @@ def test_a_forward_fold_learns_from_earlier_days_alone_and_scores_no_sale_that_i
         assert not set(homes.ids[split.training]) & set(homes.ids[split.scored])
 
 
-@pytest.mark.parametrize("twins", ["consecutive", "at one place", "relisted with a cell changed", "with a new price"])
+@pytest.mark.parametrize(
+    "twins",
+    [
+        "consecutive",
+        "at one place",
+        "relisted with a cell changed",
+        "with a new price",
+        "on two portals",
+        "cut five times",
+    ],
+)
 def test_a_home_on_several_rows_does_not_flatter_the_score(twins):
     sales = town_listings(150)[0].drop(columns="title")
     copies = sales.assign(id=sales.id + 1_000)
     if twins in ("consecutive", "at one place"):
         copies = copies.assign(area_m2=copies.area_m2 + 2, year_built=copies.year_built + 1)
+    elif twins == "cut five times":
+        copies = pd.concat([sales.assign(id=sales.id + 1_000 * cut, price=sales.price - cut) for cut in range(1, 6)])
+    elif twins == "on two portals":
+        sales = sales.assign(source="a", latitude=47 + sales.id / 1e3, longitude=8 + sales.id % 17 / 1e2)
+        copies = sales.assign(id=copies.id, source="b", latitude=sales.latitude + 1e-5)
     elif twins == "with a new price":
         copies = copies.assign(price=copies.price - 1_000)
     else:

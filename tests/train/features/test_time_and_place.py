@@ -133,3 +133,12 @@ def test_a_place_is_the_same_however_its_degrees_are_written(written):
         found = predict("model", table, comps=1)
         np.testing.assert_allclose(found.values.price, plain.values.price, rtol=1e-3)
         np.testing.assert_allclose(found.comps.distance_km, plain.comps.distance_km, atol=0.002)
+
+
+def test_the_month_of_sale_does_not_wrap_round_after_the_last_year():
+    sales = market(growth=0.2)
+    fit(sales.drop(columns="date").assign(YrSold=sales.date.dt.year, MoSold=sales.date.dt.month), {"learners": [RIDGE]})
+    december, january = (
+        value(sales[:9].assign(YrSold=year, MoSold=month)).price for year, month in [(2022, 12), (2023, 1)]
+    )
+    np.testing.assert_allclose(january, december)
