@@ -1,14 +1,12 @@
 """Each text column as TF-IDF, reduced to a block like an embedding's. It needs no store."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from train.config.schema import WordsSettings
 from train.features.step import UnsupervisedStep
@@ -22,7 +20,15 @@ _FITTED_ROWS = 30_000
 
 def _terms(text: str) -> list[str]:
     words = _WORD.findall(text.lower())
-    return words + [f"{first} {second}" for first, second in pairwise(words)] if len(words) <= _PAIRED_WORDS else words
+    if len(words) > _PAIRED_WORDS:
+        return words
+    return words + [f"{first} {second}" for first, second in pairwise(words)]
+
+
+def _vectorizer(**options: Any) -> Any:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer(analyzer=_terms, sublinear_tf=True, smooth_idf=False, **options)
 
 
 class Words(UnsupervisedStep, tag="words"):
@@ -48,15 +54,17 @@ class Words(UnsupervisedStep, tag="words"):
         self.rarities_ = {}
         self.axes_ = {}
         for name, texts in homes.texts.items():
-            texts = texts[:: 1 + len(texts) // _FITTED_ROWS]
-            counts = Counter(term for text in texts.tolist() for term in dict.fromkeys(_terms(text)))
-            common = {term: seen for term, seen in counts.most_common(self.settings.terms) if seen > 1}
-            if len(common) > 1:
-                self.terms_[name] = list(common)
-                self.rarities_[name] = 1 + np.log(len(texts) / np.array(list(common.values())))
-                weights = self._tf_idf(name, texts).astype(np.float32)
+            vectorizer = _vectorizer(min_df=2, max_features=self.settings.terms)
+            try:
+                weights = vectorizer.fit_transform(texts[:: 1 + len(texts) // _FITTED_ROWS])  # texts x terms
+            except ValueError:  # no word stands in two texts
+                continue
+            if weights.shape[1] > 1:
                 components = min(self.settings.components, *weights.shape)
-                self.axes_[name] = randomized_svd(weights, components, n_iter=2, random_state=0)[2].T.astype(np.float16)
+                axes = randomized_svd(weights.astype(np.float32), components, n_iter=2, random_state=0)[2]
+                self.terms_[name] = vectorizer.get_feature_names_out().tolist()
+                self.rarities_[name] = vectorizer.idf_
+                self.axes_[name] = axes.T.astype(np.float16)
 
     def transform(self, homes: Homes) -> Homes:
         blocks = {}
@@ -68,11 +76,6 @@ class Words(UnsupervisedStep, tag="words"):
         return replace(homes, vectors=homes.vectors | dict(sorted(blocks.items())), texts={})
 
     def _tf_idf(self, name: str, texts: np.ndarray) -> Any:
-        number = {term: at for at, term in enumerate(self.terms_[name])}
-        found = [[number[term] for term in _terms(text) if term in number] for text in texts.tolist()]
-        rows = np.repeat(np.arange(len(found)), [len(terms) for terms in found])
-        columns = np.fromiter((term for terms in found for term in terms), dtype=int, count=len(rows))
-        weights = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(found), len(number)))
-        weights.data = (1 + np.log(weights.data)) * self.rarities_[name][weights.indices]
-        weights.data /= np.repeat(np.sqrt(weights.power(2).sum(axis=1)), np.diff(weights.indptr))
-        return weights
+        vectorizer = _vectorizer(vocabulary=self.terms_[name])
+        vectorizer.idf_ = self.rarities_[name]
+        return vectorizer.transform(texts)
