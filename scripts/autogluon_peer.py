@@ -14,7 +14,8 @@ from autogluon.tabular import TabularPredictor
 def main(train_file: str, test_file: str, target: str, date: str, seconds: str) -> None:
     train, test = (pd.read_csv(path) for path in (train_file, test_file))
     for table in (train, test):
-        table[target], table[date] = np.log1p(table[target]), pd.to_datetime(table[date])
+        table[target] = np.log1p(table[target])
+        table[date] = pd.to_datetime(table[date])
     preset = "best_quality" if len(train) < 100_000 else "medium_quality"  # which could not bag so many in the time
     with tempfile.TemporaryDirectory() as scratch:
         predictor = TabularPredictor(target, problem_type="regression", path=f"{scratch}/models", verbosity=0)

@@ -28,17 +28,18 @@ def _final(model: Path, section: str = "scores") -> float:
 
 def _interval_score(low: pd.Series, high: pd.Series, actual: pd.Series) -> float:
     """Width, plus 20 times any miss, in logs: the proper score for a 90% range."""
-    low, high, actual = np.log(low), np.log(high), np.log(actual)
+    low = np.log(low)
+    high = np.log(high)
+    actual = np.log(actual)
     return float((high - low + 20 * (np.maximum(low - actual, 0) + np.maximum(actual - high, 0))).mean())
 
 
 def _later_sales(model: Path, test: Path, work: Path) -> dict[str, str]:
-    valued, oof, sales = (
-        pd.read_csv(model / "predictions.csv"),
-        pd.read_csv(model / "oof.csv"),
-        pd.read_csv(test, dtype=str),
-    )
-    values, actual = valued.iloc[:, 1], sales[valued.columns[1]].astype(float)
+    valued = pd.read_csv(model / "predictions.csv")
+    oof = pd.read_csv(model / "oof.csv")
+    sales = pd.read_csv(test, dtype=str)
+    values = valued.iloc[:, 1]
+    actual = sales[valued.columns[1]].astype(float)
     covered = actual.between(valued.low, valued.high)
     constant = np.exp(np.quantile(np.abs(np.log(oof.actual / oof.predicted)), 0.9))
     figures = {
@@ -80,7 +81,8 @@ def _autogluon(model: Path, train: Path, test: Path, work: Path, seconds: int) -
 
 
 def benchmark(name: str, data: Path, work: Path, autogluon: int | None) -> dict[str, str]:
-    model, figures = work / f"{name}-model", {}
+    model = work / f"{name}-model"
+    figures = {}
     train, test = (next((data / name).glob(f"{part}.csv*"), None) for part in ("train", "test"))
     options: list[object]
     if train and test:

@@ -69,7 +69,8 @@ def photos(folder: Path, scratch: Path) -> None:
     variants = {"Homeworth": [], "  --runtime torch": ["--runtime", "torch"]}
     variants |= {"  --precision fp32": ["--precision", "fp32"]} if cpu_has_bfloat16() else {}
     first_use = run_extract("photos", checkpoints, folder, "--device", "cpu")  # converts and checks each model
-    files, rates = [folder / key for key in first_use.keys], defaultdict[str, list[float]](list)
+    files = [folder / key for key in first_use.keys]
+    rates = defaultdict[str, list[float]](list)
     for _ in range(ROUNDS):
         runs = {
             label: run_extract("photos", checkpoints, folder, "--device", "cpu", *options)
@@ -160,12 +161,14 @@ def texts(table: Path, scratch: Path) -> None:
         (("clip", real_checkpoint("clip")), titles[:1_500], 192),
         (deberta, mixed, 128),
     ):
-        name, sample = label.split()[0], list(map(prepared_text, sample))
+        name = label.split()[0]
+        sample = list(map(prepared_text, sample))
         run = run_extract(
             "texts", {name: folder}, "--listings", titles_table(sample, scratch / "texts.csv"), "--device", "cpu"
         )
         peer, encode = _text_peer(name, folder)
-        start, exact = time.perf_counter(), encode(sample[:timed])
+        start = time.perf_counter()
+        exact = encode(sample[:timed])
         rate = timed / (time.perf_counter() - start)
         ours = dict(zip(run.keys, run.vectors[name], strict=True))
         least = agreement(np.stack([ours[text_digest(text)] for text in sample[:timed]]), exact)[0]

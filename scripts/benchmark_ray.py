@@ -74,7 +74,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photos", type=Path)
     parser.add_argument("--table", type=Path)
-    options, checkpoints = parser.parse_args(), {name: real_checkpoint(name) for name in PHOTO_DIMS}
+    options = parser.parse_args()
+    checkpoints = {name: real_checkpoint(name) for name in PHOTO_DIMS}
     with tempfile.TemporaryDirectory() as scratch:
         files = distinct_photos(options.photos, Path(scratch, "real", "images"))
 

@@ -57,7 +57,8 @@ def _put(listing: object, **content: object) -> Call:
 
 class Clients:
     def __init__(self, service: Service) -> None:
-        self._address, self._own = service.url.removeprefix("http://"), threading.local()
+        self._address = service.url.removeprefix("http://")
+        self._own = threading.local()
 
     def send(self, call: Call) -> tuple[int, bytes]:
         if not hasattr(self._own, "connection"):
@@ -83,8 +84,10 @@ def _wait_for_publishing(store: Path) -> None:
 
 
 def throughput(clients: Clients, files: list[Path], titles: list[str], store: Path) -> None:
-    uris, titles = [data_uri(file.read_bytes()) for file in files], titles[:16_000]
-    three, table = real_photo_checkpoints(), store.with_name("titles.csv")
+    uris = [data_uri(file.read_bytes()) for file in files]
+    titles = titles[:16_000]
+    three = real_photo_checkpoints()
+    table = store.with_name("titles.csv")
     all_three = partial(run_extract, "photos", three, files[0].parent)
     clip = partial(run_extract, "photos", {"clip": three["clip"]}, files[0].parent)
     minilm = partial(
@@ -100,7 +103,8 @@ def throughput(clients: Clients, files: list[Path], titles: list[str], store: Pa
         "MiniLM, 64 titles each": (minilm, len(titles), [_embed("minilm", some) for some in in_batches(titles, 64)]),
         "MiniLM, 1 title each": (minilm, len(titles[:4_000]), [_embed("minilm", title) for title in titles[:4_000]]),
     }
-    rows, longest_wait = [[f"a second, {_CLIENTS} clients", "service", "batch", "share"]], 0.0
+    rows = [[f"a second, {_CLIENTS} clients", "service", "batch", "share"]]
+    longest_wait = 0.0
     for label, (batch, items, calls) in cases.items():
         rounds = []
         for _ in range(ROUNDS):
@@ -120,7 +124,8 @@ def latency(clients: Clients, service: Service, titles: list[str]) -> None:
         return f"{1_000 * statistics.median(seconds(partial(work, each)) for each in inputs):.1f}"
 
     def row(name: str) -> list[str]:
-        engine, alone = Engine([Choice(name, DEFAULTS[name][0], True)], Hardware(), silent), []
+        engine = Engine([Choice(name, DEFAULTS[name][0], True)], Hardware(), silent)
+        alone = []
         pipeline = engine.text_pipeline(name)
         assert pipeline
         for title in titles[:300]:
@@ -164,7 +169,9 @@ def _mixed(files: list[Path], titles: list[str], draw: random.Random) -> Iterato
 
 
 def soak(clients: Clients, files: list[Path], titles: list[str], requests: int) -> None:
-    calls, statuses, memory = _mixed(files, titles, random.Random(0)), Counter[int](), []
+    calls = _mixed(files, titles, random.Random(0))
+    statuses = Counter[int]()
+    memory = []
     for _ in range(10):
         statuses += clients.statuses(next(calls) for _ in range(requests // 10))
         memory.append(f"{clients.metric('process_resident_memory_bytes') / 1e6:,.0f}")
@@ -181,7 +188,8 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=10_000, help="in the soak")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        store, titles = Path(scratch, "embeddings.h5"), distinct_titles(options.titles)
+        store = Path(scratch, "embeddings.h5")
+        titles = distinct_titles(options.titles)
         files = distinct_photos(options.photos, Path(scratch, "photos", "images"))
         if options.store:
             shutil.copy(options.store, store)

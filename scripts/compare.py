@@ -59,7 +59,8 @@ def titles_table(titles: list[str], path: Path) -> Path:
 def run_extract(kind: Kind, checkpoints: dict[str, Path], *arguments: object) -> Extraction:
     encoders = ",".join(f"{name}={folder}" for name, folder in checkpoints.items())
     with tempfile.TemporaryDirectory() as scratch:
-        path, start = Path(scratch, "embeddings.h5"), time.perf_counter()
+        path = Path(scratch, "embeddings.h5")
+        start = time.perf_counter()
         command = [
             sys.executable,
             "-m",
@@ -72,7 +73,8 @@ def run_extract(kind: Kind, checkpoints: dict[str, Path], *arguments: object) ->
             "--profile",
         ]
         done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
-        seconds, rate = time.perf_counter() - start, re.search(rf"{kind} .* \(([\d.,]+) a second\)", done.stdout)
+        seconds = time.perf_counter() - start
+        rate = re.search(rf"{kind} .* \(([\d.,]+) a second\)", done.stdout)
         if done.returncode or not rate:
             raise SystemExit(done.stdout + done.stderr[-3_000:])
         with open_store(path) as store:

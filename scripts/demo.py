@@ -35,7 +35,8 @@ def main(folder: Path) -> None:
     print("\nTraining again with less, to compare.", flush=True)
     rows = [["", "RMSLE", "median error"]]
     with tempfile.TemporaryDirectory() as scratch:
-        config, model = Path(scratch, "less.yaml"), Path(scratch, "model")
+        config = Path(scratch, "less.yaml")
+        model = Path(scratch, "model")
         for label, left_out in (("columns alone", ["photos", "texts"]), ("with photos", ["texts"])):
             config.write_text(json.dumps({"features": {"embeddings": {"leave_out": left_out}}}))
             _run(folder, "train", "--config", str(config), "--out", str(model), shown=False)

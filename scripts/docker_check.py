@@ -70,7 +70,8 @@ def main() -> None:
     base = parser.parse_args().base
     subprocess.run(["hadolint", DOCKER / "Dockerfile"], check=True)
     with tempfile.TemporaryDirectory() as scratch:
-        data, weights = Path(scratch, "data"), Path(scratch, "weights")
+        data = Path(scratch, "data")
+        weights = Path(scratch, "weights")
         write_town(data, 280)
         weights.mkdir()
         for path in [Path(scratch), *Path(scratch).rglob("*")]:
@@ -89,7 +90,8 @@ def main() -> None:
         )
         sizes = []
         for name, foreign in (("extract", "lightgbm"), ("train", "torch")):
-            service, build = services[name], services[name]["build"]
+            service = services[name]
+            build = services[name]["build"]
             options = ["--isolation=chroot", "--layers", f"--target={build['target']}", f"--tag={service['image']}"]
             options += [f"--build-arg=BASE={base}"] if base else []
             subprocess.run(

@@ -26,7 +26,8 @@ from scripts.town import draw_house, town_listings
 from shared.cli.output import aligned
 from shared.machine.threads import thread_budget
 
-_CHECKED, _STOCK_PHOTOS = 160, 3_000
+_CHECKED = 160
+_STOCK_PHOTOS = 3_000
 
 
 def _has(package: str) -> bool:
@@ -67,7 +68,8 @@ def check_photos(scratch: Path, options: argparse.Namespace) -> bool:
     variants = [("tuned", checkpoints, "auto"), ("plain", checkpoints, "torch")]
     variants += [("CLIP alone", {"clip": checkpoints["clip"]}, "auto")] if "clip" in checkpoints else []
     device = ["--device", options.device, *(["--require-gpu"] if options.device == "cuda" else [])]
-    rows, agree = [["", "photos a second", "stock", "times", "least cosine"]], "clip" in checkpoints
+    rows = [["", "photos a second", "stock", "times", "least cosine"]]
+    agree = "clip" in checkpoints
     for label, chosen, runtime in variants:
         run = run_extract("photos", chosen, photos, *device, "--runtime", runtime)
         print(f"-- {label}\n{run.printed}", flush=True)
@@ -88,11 +90,15 @@ def check_compiled(scratch: Path, options: argparse.Namespace) -> bool:
     from extract.runtimes.with_torch import TorchRuntime
     from scripts.compare import agreement
 
-    device, tower = choose_device(options.device, require_gpu=options.device == "cuda"), _resnet(scratch)
+    device = choose_device(options.device, require_gpu=options.device == "cuda")
+    tower = _resnet(scratch)
     pixels = np.stack([tower.view(draw_house(at % 10 / 10, at)) for at in range(device.photos_per_batch(10**6))])
-    rows, vectors, batches = [["resnet50", "first batch, s", "photos a second"]], [], 1 + options.photos // 400
+    rows = [["resnet50", "first batch, s", "photos a second"]]
+    vectors = []
+    batches = 1 + options.photos // 400
     for compiled_rows in (0, len(pixels)):
-        runner, start = Runner(TorchRuntime(tower.network, device, compiled_rows), _gpu_failed), time.perf_counter()
+        runner = Runner(TorchRuntime(tower.network, device, compiled_rows), _gpu_failed)
+        start = time.perf_counter()
         vectors.append(runner(pixels).astype(np.float32))
         warm = time.perf_counter()
         for _ in range(batches):
@@ -128,13 +134,15 @@ def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
     makers = {"deberta": made.deberta_checkpoint, "minilm": made.bert_checkpoint}
     makers |= {"clip": made.clip_checkpoint} if _has("open_clip") else {}
     device = choose_device(options.device, require_gpu=options.device == "cuda")
-    rows, agree = [["", "device", "precision", "least cosine", "texts a second"]], "clip" in makers
+    rows = [["", "device", "precision", "least cosine", "texts a second"]]
+    agree = "clip" in makers
     for name, make in makers.items():
         folder = make(scratch / name, small=False)
         tower = load_text_tower(Choice(name, str(folder), True).fetch())
         assert tower
         runner = Runner(TorchRuntime(tower.network, device), _gpu_failed)
-        pipeline, start = TextPipeline(name, tower.tokenizer, runner, device), time.perf_counter()
+        pipeline = TextPipeline(name, tower.tokenizer, runner, device)
+        start = time.perf_counter()
         batches = pipeline.run((str(at), text) for at, text in enumerate(texts))
         ours = {key: vector for batch in batches for key, vector in zip(*batch.vectors[name], strict=True)}
         rate = len(texts) / (time.perf_counter() - start)

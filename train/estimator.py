@@ -75,7 +75,7 @@ class HomeworthRegressor(RegressorMixin, BaseEstimator):
 
     @classmethod
     def load(cls, folder: str | Path, store: str | Path | None = None) -> Self:
-        model = read_model(Path(folder))
+        model = read_model(folder)
         estimator = cls(config=Path(folder) / "config.yaml", store=store or (model.store if model.encoders else None))
         estimator.model_ = model
         return estimator

@@ -74,7 +74,7 @@ def predict(
     """Value listings and, if `out` is given, write the files, as `python -m train.predict` does."""
     asked = Asked(as_of, coverage, comps, explain)
     tables = table_sources(listings)
-    model = model if isinstance(model, Model) else read_model(Path(model))
+    model = model if isinstance(model, Model) else read_model(model)
     store_path = Path(store) if store else _default_store(model)
     if out:
         _check_output(Path(out), [*(table for table in tables if isinstance(table, Path)), store_path])

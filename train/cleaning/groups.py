@@ -17,9 +17,7 @@ def linked_groups(homes: Homes, y: np.ndarray, photos: pd.DataFrame | None, plac
     rows = np.arange(len(homes))
     copies, *near_copies = _copies(homes, y)
     keyed = [copies, *((rows[keys != ""], keys[keys != ""]) for keys in (homes.ids, homes.homes))]
-    runs, *others = same_deal(homes, y)
-    for deals in others if _runs_are_chance(runs, y, homes.days) else [runs, *others]:
-        keyed.append((rows[deals >= 0], deals[deals >= 0]))
+    keyed += [(rows[deals >= 0], deals[deals >= 0]) for deals in same_deal(homes, y)]
     alike = _components(near_copies, len(homes))
     relisted = np.bincount(alike)[alike] <= _MOST_RELISTINGS
     keyed.append((rows[relisted], alike[relisted]))
@@ -49,8 +47,7 @@ def _components(keyed: list[Keyed], size: int) -> np.ndarray:
 def same_deal(homes: Homes, y: np.ndarray) -> list[np.ndarray]:
     """Several numberings of the rows, -1 for none. A number's rows have one price and date, and something more.
 
-    The first is of consecutive rows. Registers list a sale of several parcels so, or at one place, each with the
-    whole price.
+    Registers list a sale of several parcels on consecutive rows, or at one place, each with the whole price.
     """
     deal = numbered(y, np.nan_to_num(homes.days, nan=np.inf))
     runs = np.cumsum(np.diff(deal, prepend=-2) != 0)
@@ -58,13 +55,6 @@ def same_deal(homes: Homes, y: np.ndarray) -> list[np.ndarray]:
     shared = [numbered(deal, np.where(long, np.nan, runs)), numbered(deal, *homes.places.T)]
     shared += [numbered(deal, pd.Series(texts).replace("", None).to_numpy()) for texts in homes.texts.values()]
     return [np.where(deal < 0, -1, each) for each in shared]
-
-
-def _runs_are_chance(runs: np.ndarray, y: np.ndarray, days: np.ndarray) -> bool:
-    """Whether rows follow one with their price and date no more often than they would in a random order."""
-    sizes = np.bincount(numbered(y, np.nan_to_num(days, nan=np.inf)) + 1)[1:]
-    expected = (sizes * (sizes - 1)).sum() / len(y)
-    return bool(((np.diff(runs) == 0) & (runs[1:] >= 0)).sum() <= expected + 3 * np.sqrt(expected))
 
 
 def numbered(*keys: np.ndarray) -> np.ndarray:

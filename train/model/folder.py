@@ -136,7 +136,8 @@ def write_json(content: object, path: Path) -> None:
     path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def read_model(folder: Path) -> Model:
+def read_model(folder: Path | str) -> Model:
+    folder = Path(folder)
     if not folder.exists() and _beside(folder.resolve(), "old").exists():
         folder = _beside(folder.resolve(), "old")
     if not _is_model(folder):

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from train.report.page import amount, data_uri
 
-_INK, _GREY = "#1f5f8b", "#8a949c"
+_INK = "#1f5f8b"
+_GREY = "#8a949c"
 _MOST_POINTS = 6_000
 
 
@@ -89,7 +90,8 @@ def market_index(days: np.ndarray, index: np.ndarray, latest: float, label: str)
 
 def error_map(kilometres: np.ndarray, errors: np.ndarray, *, log: bool) -> str:
     def draw(axes: Any) -> None:
-        rows, limit = _sample(len(errors)), np.quantile(np.abs(errors), 0.9)
+        rows = _sample(len(errors))
+        limit = np.quantile(np.abs(errors), 0.9)
         dots = axes.scatter(
             *kilometres[rows, ::-1].T, c=errors[rows], s=6, cmap="coolwarm", vmin=-limit, vmax=limit, linewidths=0
         )
