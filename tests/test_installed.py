@@ -67,4 +67,6 @@ def test_a_users_week(site):
 
     new.to_csv("new.csv", index=False)
     shutil.rmtree("images")
+    assert "from 90 rows" in run("homeworth-train --config quick.yaml")
+    run("homeworth-extract --sales new.csv --encoders clip")
     assert "from 98 rows" in run("homeworth-train --config quick.yaml")

@@ -58,6 +58,15 @@ class Record:
     file: Path | None = None
 
 
+def tag_of(kind: type[Saved]) -> str:
+    """Its own. Under one that it inherited, it would come back as its parent."""
+    if "tag" not in vars(kind):
+        raise TypeError(
+            f'{kind.__name__} cannot be saved without a tag, as in `class {kind.__name__}(..., tag="name")`'
+        )
+    return kind.tag
+
+
 def saved_classes() -> dict[str, type[Saved]]:
     return dict(_CLASSES)
 
@@ -82,9 +91,9 @@ def save(root: Saved, folder: Path) -> None:
         if isinstance(value, SavedByLibrary):
             files.append(f"{len(files):03}{value.suffix}")
             value.write(folder / files[-1])
-            return {"class": value.tag, "file": files[-1]}
+            return {"class": tag_of(type(value)), "file": files[-1]}
         if isinstance(value, Saved):
-            return {"class": value.tag, "attributes": encode(_fields_of(value))}
+            return {"class": tag_of(type(value)), "attributes": encode(_fields_of(value))}
         if isinstance(value, BaseModel):
             return {"settings": encode(dict(value))}
         if isinstance(value, np.ndarray) and value.dtype == object:

@@ -14,8 +14,8 @@ from train.cleaning.odd_rows import LEAST_SALES
 from train.data.parsing import Parsed
 from train.rows.homes import any_of
 
-_SOLD = r"(?:sold|sld|vendu|vendid[oa]|venduto|verkauft|verkocht)\b"
-_CLOSED = r"(?:closed|cls?d|settled|leased|rented|let)\b"
+_SOLD = r"^(?:sold|sld|vendu|vendid[oa]|venduto|verkauft|verkocht)\b"
+_CLOSED = r"^(?:closed|cls?d|settled|leased|rented|let)\b"
 """These can also be said of a loan, a kitchen or a tenancy."""
 _KIND_OF_SALE = r".*\b(?:sale|sold|auction|completed?|done|paid|deed|recorded|foreclos\w*|reo)\b"
 _NOT_YET = r".*\b(?:stc|subject to|agreed|conditional\w*|reserv\w*|pending)\b"
@@ -59,8 +59,8 @@ def unsold_rows(listings: Listings, parsed: Parsed, priced: np.ndarray) -> tuple
         return np.zeros(len(priced), dtype=bool), []
     found = {}
     for name, statuses in sale_statuses(listings, parsed).items():
-        on_the_market = (statuses.str.match(_ON_THE_MARKET) | statuses.str.match(_NOT_YET)).to_numpy()
-        sold = statuses.str.match(f"{_SOLD}|{_CLOSED}").to_numpy() & ~on_the_market
+        on_the_market = (statuses.str.contains(_ON_THE_MARKET) | statuses.str.match(_NOT_YET)).to_numpy()
+        sold = statuses.str.match(f"{_SOLD}|{_CLOSED}").to_numpy() & ~statuses.str.match(_NOT_YET).to_numpy()
         blank = (statuses == "").to_numpy()
         if (sold & priced).sum() >= LEAST_SALES:  # then any status that names no kind of sale is some stage before one
             sold |= statuses.str.match(_KIND_OF_SALE).to_numpy() & ~on_the_market
@@ -85,7 +85,7 @@ def _status_words(name: str, labels: list[str]) -> dict[str, str] | None:
         return {label: _LETTERS.get(letter, "") for label, letter in words.items()}
 
     def any_says(pattern: str) -> bool:
-        return any(re.match(pattern, each) for each in words.values())
+        return any(re.search(pattern, each) for each in words.values())
 
     if of_listing:
         return words if any_says(f"{_SOLD}|{_CLOSED}|{_ON_THE_MARKET}") else None

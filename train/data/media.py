@@ -24,7 +24,8 @@ class Request:
     columns: Mapping[str, Column]
     rows: np.ndarray
     """Those that will be valued."""
-    blocks: list[BlockKey]
+    blocks: Mapping[BlockKey, int]
+    """With the size of their vectors, or 0 if the model does not know it."""
     fingerprints: Mapping[str, Fingerprint]
     """Under "photos/<encoder>" or "texts/<encoder>"."""
 
@@ -60,31 +61,43 @@ class MemoryMedia:
         if others := request.other_encoders(self.fingerprints):
             problem = f'The "{others[0]}" vectors have another fingerprint than the model\'s.'
             raise InputError(problem, "Make them with the weights that it was trained with.")
-        vectors = {block: self._text(homes, block) for block in request.blocks if block.kind == TEXTS}
+        vectors = {
+            block: self._text(homes, block, size) for block, size in request.blocks.items() if block.kind == TEXTS
+        }
         homes = replace(homes, vectors=vectors)
-        encoders = [block.encoder for block in request.blocks if block.kind == PHOTOS]
-        return self._with_photos(homes, encoders) if encoders else homes
+        sizes = {block.encoder: size for block, size in request.blocks.items() if block.kind == PHOTOS}
+        return self._with_photos(homes, sizes) if sizes else homes
 
-    def _text(self, homes: Homes, block: BlockKey) -> np.ndarray:
+    def _text(self, homes: Homes, block: BlockKey, size: int) -> np.ndarray:
         given = self.texts.get(block.encoder, {}).get(block.column)
         if given is None or len(given) != len(homes):
             problem = f'The model needs the "{block.encoder}" vectors of "{block.column}".'
             raise InputError(problem, "Give one for each row.", column=block.column)
-        vectors = unit_vectors(np.asarray(given)).astype(np.float16)
-        vectors[homes.texts[block.column] == ""] = np.nan
+        filled = homes.texts[block.column] != ""
+        vectors = np.full(np.shape(given), np.nan, dtype=np.float16)
+        vectors[filled] = unit_vectors(_checked(np.asarray(given)[filled], block.encoder, size, block.column))
         return vectors
 
-    def _with_photos(self, homes: Homes, encoders: list[str]) -> Homes:
-        counts = [len(each) for each in self.photos.get(encoders[0], [])]
+    def _with_photos(self, homes: Homes, sizes: dict[str, int]) -> Homes:
+        counts = [len(each) for each in self.photos.get(next(iter(sizes)), [])]
         vectors = {}
-        for encoder in encoders:
+        for encoder, size in sizes.items():
             given = self.photos.get(encoder, [])
             if len(given) != len(homes) or [len(each) for each in given] != counts:
                 problem = f'The model needs the "{encoder}" vectors of the photos.'
                 raise InputError(problem, "Give an array for each row, with the same photos for every encoder.")
             if any(counts):
-                vectors[encoder] = np.concatenate([each for each in given if len(each)])
+                vectors[encoder] = np.concatenate(
+                    [_checked(np.asarray(each), encoder, size) for each in given if len(each)]
+                )
         has_photos = np.array(counts) > 0
         starts = np.cumsum([0, *filter(None, counts)])
         photo_sets = np.where(has_photos, has_photos.cumsum() - 1, -1)
         return replace(homes, photos=Photos(starts, vectors, self.prompts), photo_sets=photo_sets)
+
+
+def _checked(vectors: np.ndarray, encoder: str, size: int, column: str | None = None) -> np.ndarray:
+    if vectors.ndim != 2 or size not in (0, vectors.shape[1]) or not np.isfinite(vectors).all():
+        problem = f'Some "{encoder}" vectors, of shape {vectors.shape}, are not what that encoder gives.'
+        raise InputError(problem, f"Give rows of {size or 'its'} finite numbers.", column=column)
+    return vectors

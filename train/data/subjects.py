@@ -25,7 +25,8 @@ class InputSchema:
     examples: Arrays
     """Cells of each number and category, as training read them."""
     conventions: Conventions
-    blocks: list[BlockKey]
+    blocks: dict[BlockKey, int]
+    """The vectors that it needs, each with its size, or 0 if it keeps only scores made from them."""
     fingerprints: dict[str, Fingerprint]
 
 

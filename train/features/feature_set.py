@@ -17,7 +17,7 @@ from train.features.history import History
 from train.features.id_neighbours import IdNeighbours
 from train.features.market import Market
 from train.features.neighbours import Neighbours
-from train.features.photo_pooling import PhotoPooling
+from train.features.photo_pooling import LOOK_SCORES, PhotoPooling
 from train.features.polynomial import Polynomial
 from train.features.postcodes import Postcodes
 from train.features.sale_time import SaleTime
@@ -116,6 +116,18 @@ class FeatureSet(Saved, tag="feature set"):
     def stored_blocks(self) -> list[BlockKey]:
         """The vectors that it needs from the store."""
         return list(dict.fromkeys(source for block in self.always(Embeddings).kept for source in block.sources))
+
+    def vector_size(self, stored: BlockKey) -> int:
+        """Of one of its stored blocks; 0 if nothing that it kept shows it."""
+        pooling = self.always(PhotoPooling)
+        sizes = [
+            width
+            for block, width in pooling.widths_.items()
+            if block.encoder == stored.encoder and block.part != LOOK_SCORES
+        ]
+        if components := self.always(Embeddings).components_.get(stored):
+            return len(components.mean)
+        return max(sizes, default=0)
 
     @property
     def uses_photos(self) -> bool:

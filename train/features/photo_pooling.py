@@ -88,7 +88,7 @@ class PhotoPooling(UnsupervisedStep, tag="photo pooling"):
             prompts = self.prompts_[encoder].found_in(photos.prompts.get(encoder, {}))
             if not prompts:
                 problem = f'This model is of format 1, and its prompts are not among the "{encoder}" vectors given.'
-                raise InputError(problem, "Use the store that it was trained with, or train it again.")
+                raise InputError(problem, "Give those of the store that it was trained with, or train it again.")
         with _pooling_turn:
             if lacking := {block: self.widths_[block] for block in blocks if block not in photos.pooled}:
                 photos.pooled.update(_pool(photos, encoder, lacking, prompts))

@@ -112,7 +112,7 @@ class Model(Saved, tag="model"):
             required=list(dict.fromkeys(required)),
             examples=self.pipeline.imputation.donors,
             conventions=self.conventions,
-            blocks=features.stored_blocks(),
+            blocks={block: features.vector_size(block) for block in features.stored_blocks()},
             fingerprints=self.encoders,
         )
 

@@ -26,6 +26,8 @@ def left_out(outcome):
         ("Closed", "New"),
         ("SLD", "ACT"),
         ("S", "A"),
+        ("Sold above asking", "House for sale"),
+        ("Sold", "Sale cancelled"),
         ("", "Active"),
         ("Done", "for_sale"),
         ("Sold", "Sold STC"),

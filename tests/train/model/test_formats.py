@@ -20,8 +20,9 @@ from shared.store.reader import Fingerprint
 from shared.tables.roles import Column
 from tests.train.conftest import fit, value
 from train.config.layers import ConfigLayers
+from train.learners.linear import Ridge
 from train.model.folder import FORMAT_VERSION
-from train.state import Saved, declared_fields, saved_classes
+from train.state import Saved, declared_fields, save, saved_classes
 from train.valuation import predict
 
 FORMATS = Path(__file__).parent / "formats"
@@ -57,6 +58,14 @@ def test_what_is_saved_changes_only_with_the_format():
     found |= {f"manifest: {kind.__name__}": [each.name for each in fields(kind)] for kind in (Column, Fingerprint)}
     Path("found.json").write_text(json.dumps(found, indent=1, sort_keys=True) + "\n")
     assert found == json.loads((FORMATS / f"{FORMAT_VERSION}.json").read_text()), Path("found.json").resolve()
+
+
+def test_a_class_is_never_saved_under_its_parents_tag():
+    class Clipped(Ridge):
+        pass
+
+    with pytest.raises(TypeError, match="Clipped cannot be saved without a tag"):
+        save(Clipped(np.zeros(1), 0.0), Path("fitted"))
 
 
 def test_a_tag_names_one_class():

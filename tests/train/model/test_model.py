@@ -63,6 +63,9 @@ def test_an_error_names_its_column_and_leaves_the_wording_of_its_remedy_open(tra
         with pytest.raises(InputError) as raised:
             model.appraise(rows, given)
         assert raised.value.column == column
+    for wrong in (np.full((1, 32), np.nan), np.ones((1, 16)), np.ones(32)):
+        with pytest.raises(InputError, match="Give rows of 32 finite numbers"):
+            model.appraise(NEW, MemoryMedia({"clip": [wrong] * 3}, media.texts))
     with pytest.raises(InputError, match="another fingerprint"):
         model.appraise(NEW, MemoryMedia(media.photos, media.texts, {"photos/clip": Fingerprint("other", "", "")}))
     with pytest.raises(InputError) as raised:
