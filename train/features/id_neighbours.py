@@ -55,10 +55,11 @@ class IdNeighbours(Step, tag="id neighbours"):
         ranks = pd.Series(y).rank().to_numpy()
         standard = (ranks - ranks.mean()) / ranks.std()
         autocorrelation = (standard[:-1] * standard[1:])[apart].sum() / np.sqrt(apart.sum())
-        # Along a street, prices step up as often as down. A table sorted by price, even within districts, does not.
+        # Along a street, a step up in price tends to be followed by one down. In a sorted stretch, by another up.
         steps = np.sign(np.diff(y))[apart]
-        one_way = abs(steps.sum()) / np.sqrt(max(np.abs(steps).sum(), 1))
-        return bool(autocorrelation > self.settings.least_z > one_way)
+        steps = steps[steps != 0]
+        persistence = (steps[:-1] * steps[1:]).sum() / np.sqrt(max(len(steps), 1))
+        return bool(autocorrelation > self.settings.least_z and persistence < 0)
 
     def _features(self, homes: Homes, own: np.ndarray, theirs: np.ndarray) -> Homes:
         """A row and a sale with the same key in `own` and `theirs` are of one home. 0 is no key."""

@@ -42,9 +42,8 @@ class SaleTime(UnsupervisedStep, tag="sale time"):
     def transform(self, homes: Homes) -> Homes:
         filled = {name: np.nan_to_num(homes.numbers[name], nan=last) for name, last in self.latest_cells_.items()}
         if len(filled) == 2:  # learners hold a later year at the latest, so its month must not wrap round to January
-            (year, last_year), (month, last_month) = self.latest_cells_.items()
-            later = (filled[year] > last_year) | ((filled[year] == last_year) & (filled[month] > last_month))
-            filled[month] = np.where(later, last_month, filled[month])
+            year, month = filled
+            filled[month] = np.where(filled[year] > self.latest_cells_[year], 12, filled[month])
         homes = homes.with_numbers(filled)
         if self.latest_ is None:
             return replace(homes, days=np.full(len(homes), np.nan))

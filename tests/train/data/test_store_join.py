@@ -1,3 +1,4 @@
+import pickle
 import threading
 from pathlib import Path
 
@@ -150,3 +151,12 @@ def test_settings_for_a_size_of_data_also_decide_what_is_read():
     sized = {"roles": {"bedrooms": "ignore"}, "features": {"embeddings": {"leave_out": ["photos", "texts"]}}}
     model = fit(LISTINGS, {"from_rows": {100: sized}}).model
     assert (model.encoders, model.columns["bedrooms"].role) == ({}, "ignore")
+
+
+def test_photos_travel_to_a_cluster_that_has_no_store():
+    store_for_town(LISTINGS, HIDDEN)
+    with open_store(Path("embeddings.h5")) as store:
+        data = prepare(read_sales([LISTINGS], None, store), ConfigLayers.read(None, {}).for_rows(0))
+        sent = pickle.dumps(data.subjects.homes)
+    found = learn(PhotoPooling([]), pickle.loads(sent)).vectors
+    np.testing.assert_array_equal(found["photos/clip"], pooled(LISTINGS)["photos/clip"])

@@ -109,7 +109,9 @@ def test_id_neighbours_switch_on_only_for_real_autocorrelation(order):
         "planted": y,
         "random": random.permutation(y),
         "sorted by price": np.sort(y),
-        "sorted within districts": np.sort(random.permutation(y).reshape(20, 20)).ravel(),
+        "sorted within districts": (
+            np.sort(random.permutation(y).reshape(20, 20)) * np.tile([[1], [-1]], (10, 1))
+        ).ravel(),
     }[order]
     signals = learn(IdNeighbours(SETTINGS.id_neighbours.model_copy(update={"enabled": "auto"})), homes(400), y).signals
     assert bool(signals) == (order == "planted")
