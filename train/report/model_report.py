@@ -49,7 +49,7 @@ def model_report(outcome: Outcome) -> str:
         "report.html",
         outcome=outcome,
         target=data.target,
-        tables=[table.path.name for table in data.listings.tables],
+        tables=[data.listings.tables[at].path.name for at in np.unique(data.listings.table_of_row[data.training])],
         rows=len(data.training),
         final=outcome.scores["final"],
         headings=HEADINGS,
