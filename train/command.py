@@ -33,6 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     add_ray_option(parser, "the folds' fits")
     option("--as-of", metavar="DATE", help="value the rows in predictions.csv at this date, such as 2025-01-31")
     option("--ablate", action="store_true", help="also print what each feature group, encoder and learner adds")
+    option("--dry-run", action="store_true", help="only read the tables, and print the roles as a config to edit")
     option("--out", type=Path, default=Path("model"), help="the model folder (default: %(default)s)")
     return parser
 
@@ -41,22 +42,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
 
     def work() -> None:
-        from train.job import train
+        from train.job import dry_run, train
         from train.report.console import outcome_lines
 
+        reading = {
+            "store": options.store,
+            "use_store": not options.no_store,
+            "listings": options.listings or (),
+            "roles": asked_roles(options),
+            "holdout": options.holdout,
+            "folds": options.folds,
+            "config": options.config,
+            "decimal": options.decimal,
+            "date_order": options.date_order,
+            "until": options.until,
+        }
+        if options.dry_run:
+            say(dry_run(**reading))
+            return
         outcome = train(
-            store=options.store,
-            use_store=not options.no_store,
-            listings=options.listings or (),
-            roles=asked_roles(options),
-            holdout=options.holdout,
-            folds=options.folds,
-            config=options.config,
+            **reading,
             device=options.device,
-            decimal=options.decimal,
-            date_order=options.date_order,
             as_of=options.as_of,
-            until=options.until,
             ablate=options.ablate,
             ray=options.ray,
             out=options.out,

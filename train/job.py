@@ -1,7 +1,8 @@
 """One whole training run: read, validate, fit on everything, write the model folder."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from shared.tables.layout import TableSource, table_sources
 from shared.tables.numbers import Decimal
 from train.config.layers import ConfigLayers, config_yaml
 from train.data.pending_uploads import wait_for_uploads
-from train.data.sales import read_sales
-from train.evaluation.fitting import fit
+from train.data.sales import Sales, read_sales
+from train.evaluation.fitting import choose_validation, fit, prepared
 from train.evaluation.outcome import Outcome
 from train.model.folder import check_destination, from_folder, replacing_folder, write_json, write_model
 from train.model.output_columns import submission_table, values_table
 from train.report.csv_files import write_csv
 from train.report.model_report import model_report
+from train.report.roles_config import roles_config
 
 
 def train(
@@ -41,28 +43,61 @@ def train(
     say: Say = silent,
 ) -> Outcome:
     """Train a model and, unless `out` is None, write its folder, as `python -m train` does."""
-    options = {
-        "roles": dict(roles or {}),
-        "device": device,
-        "decimal": decimal,
-        "date_order": date_order,
-        "as_of": as_of,
-        "until": until,
-    }
-    layers = ConfigLayers.read(config, {key: value for key, value in options.items() if value})
+    given = {"device": device, "decimal": decimal, "date_order": date_order, "as_of": as_of, "until": until}
+    layers = _layers(config, roles, given)
     if out:
         check_destination(Path(out))
-    tables = table_sources(listings)
-    store_path = Path(store or DEFAULT_STORE)
     if use_store:
-        wait_for_uploads(store_path, say)
-    wanted = (store or store_path.exists()) and (use_store or not tables)
-    with open_store(store_path) if wanted else nullcontext() as opened:
-        sales = read_sales(tables, Path(holdout) if holdout else None, opened, use_vectors=use_store, say=say)
+        wait_for_uploads(Path(store or DEFAULT_STORE), say)
+    with _sales(store, use_store, listings, holdout, say) as sales:
         outcome = fit(sales, layers, folds=Path(folds) if folds else None, ablate=ablate, ray=ray, say=say)
     if out:
         save(outcome, Path(out))
     return outcome
+
+
+def dry_run(
+    *,
+    store: Path | str | None = None,
+    use_store: bool = True,
+    listings: TableSource | Sequence[TableSource] = (),
+    roles: Mapping[str, str] | None = None,
+    holdout: Path | str | None = None,
+    folds: Path | str | None = None,
+    config: Path | str | Mapping[str, Any] | None = None,
+    decimal: Decimal | None = None,
+    date_order: DateOrder | None = None,
+    until: str | None = None,
+) -> str:
+    """How `train` would read these tables, as a config of roles. It fits nothing and writes nothing."""
+    layers = _layers(config, roles, {"decimal": decimal, "date_order": date_order, "until": until})
+    summary: list[str] = []
+    with _sales(store, use_store, listings, holdout, summary.append) as sales:
+        data, settings = prepared(replace(sales, use_vectors=False), layers, summary.append)
+    validation = choose_validation(data, settings, Path(folds) if folds else None)
+    return roles_config(data, [*summary, f"Validation: {validation.folds.description}."])
+
+
+def _layers(
+    config: Path | str | Mapping[str, Any] | None, roles: Mapping[str, str] | None, options: dict[str, Any]
+) -> ConfigLayers:
+    options = options | {"roles": dict(roles or {})}
+    return ConfigLayers.read(config, {key: value for key, value in options.items() if value})
+
+
+@contextmanager
+def _sales(
+    store: Path | str | None,
+    use_store: bool,
+    listings: TableSource | Sequence[TableSource],
+    holdout: Path | str | None,
+    say: Say,
+) -> Iterator[Sales]:
+    tables = table_sources(listings)
+    store_path = Path(store or DEFAULT_STORE)
+    wanted = (store or store_path.exists()) and (use_store or not tables)
+    with open_store(store_path) if wanted else nullcontext() as opened:
+        yield read_sales(tables, Path(holdout) if holdout else None, opened, use_vectors=use_store, say=say)
 
 
 def save(outcome: Outcome, out: Path) -> None:

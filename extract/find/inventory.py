@@ -168,7 +168,7 @@ def _columns(
     """Each column's role, said aloud with what was read."""
     for table in listings.tables:
         refuse_own_output(table)
-    columns = listings.roles(roles, store.sources.columns, training=False)
+    columns = listings.roles(roles, store.sources.columns)
     if inventory.photos and not named(columns, "id", "photos"):
         columns |= _id_from_photo_names(listings, inventory.photos, say)
     for table in listings.tables:

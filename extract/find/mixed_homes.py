@@ -9,8 +9,9 @@ import pandas as pd
 from shared.errors import InputError, Option, some
 from shared.store.reader import Cells, Store, among, beside_store, folder_prefix
 from shared.tables.listings import Listings
-from shared.tables.reused_ids import home_columns, reused_ids
+from shared.tables.reused_ids import reused_ids
 from shared.tables.roles import Column, sole
+from shared.tables.same_homes import home_columns
 
 _SAMPLE_ROWS = 100
 _VIEW = re.compile(

@@ -29,7 +29,8 @@ def add_role_options(parser: argparse.ArgumentParser) -> None:
         type=_role_pair,
         default=[],
         metavar="COLUMN=ROLE",
-        help="id, home, target, text, photos, date, latitude, longitude, category, number or ignore",
+        help="id, home, target, date, year, month, quarter, latitude, longitude, place, text, photos, category, number "
+        "or ignore",
     )
 
 

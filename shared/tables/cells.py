@@ -1,4 +1,6 @@
-"""What a cell can say whatever its column is: nothing, yes or no."""
+"""What a cell can say whatever its column is: nothing, yes or no, or a label."""
+
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -29,3 +31,18 @@ def cell_text(value: object) -> str:
         text = str(int(value) if value.is_integer() else value)
         return f"{text}0" if text[-4:-3] == "." else text  # 1.2340 cannot be taken for a thousand
     return str(value)
+
+
+def labels(cells: pd.Series) -> pd.Series:
+    """Cells as category levels, alike in any letter case or spacing; "" where missing."""
+    codes, distinct = pd.factorize(cells)
+    tidy = pd.Series(
+        [" ".join(unicodedata.normalize("NFKC", cell).casefold().split()) for cell in distinct], dtype="str"
+    )
+    tidy = whole_numbers(tidy).where(~is_missing(tidy), "")
+    return pd.Series(tidy.array.take(codes), index=cells.index)
+
+
+def whole_numbers(cells: pd.Series) -> pd.Series:
+    """7.0 as 7, which is how it stood before a program with only floats saved it."""
+    return cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True)

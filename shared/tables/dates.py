@@ -1,4 +1,4 @@
-"""Dates as listings spell them, to the day."""
+"""Dates as listings spell them, to the day. A month or a quarter is its first day."""
 
 import re
 from collections import Counter
@@ -9,110 +9,210 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError
-from shared.tables.cells import is_missing
+from shared.tables.cells import is_missing, whole_numbers
+from shared.tables.months import month_numbers
+from shared.tables.names import folded, hints_at, name_data
 
 DateOrder = Literal["day-first", "month-first"]
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_CLOCK = re.compile(r"(?:[t ,]+(?:at )?\d{1,2}:\d\d.*|(?<=\d{8})t\d{4,6}.*)$")
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_YEAR_FIRST = re.compile(r"((?:1[6-9]|2[01])\d\d)[-/.年] ?(\d\d?)(?:(?:[-/.月] ?(\d\d?)日?)|月)?")
-_COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
-_MONTH_YEAR = re.compile(r"(\d\d?)[-/]((?:19|20)\d\d)")
-_NAMED = re.compile(
-    rf"(?:(\d\d?)(?:st|nd|rd|th)?\.?[-/ ]?)?({'|'.join(_MONTHS)})[a-z]*\.?"
-    r"(?:[-/ ](\d\d?)(?!\d)(?:st|nd|rd|th)?)?[-/, ]*(\d{4}|\d\d)"
+_CLOCK = (
+    r"(?i)(?:[T ,]+|\b)(?:at )?\d\d?:\d\d[\d:.]*(?: ?[ap]\.?m\.?)?"
+    r"(?: ?(?:Z|UTC|[A-Z]{2,3}T)\b)?(?: ?[-+]\d\d(?::?\d\d)?\b)?(?: \(.*\))?|T\d{4,6}Z?$"
 )
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-_NOT_A_DATE: np.datetime64 = np.datetime64("NaT", "D")
-
-
-def _day(year: str, month: str | int, day: str | None) -> np.datetime64:
-    if len(year) == 2:
-        year = ("19" if int(year) > 68 else "20") + year
-    try:
-        return np.datetime64(f"{year}-{int(month):02}-{int(day or 1):02}", "D")
-    except ValueError:
-        return _NOT_A_DATE
-
-
-def _counted_day(text: str) -> np.datetime64:
-    """A date saved as a number: 20240131, a spreadsheet's day count, or Unix time."""
-    if found := _COMPACT.fullmatch(text.removesuffix(".0")):
-        return _day(*found.groups())
-    number = float(text.replace(",", "."))
-    if 10_000 < number < 80_000:
-        return np.datetime64("1899-12-30") + int(number)
-    for per_day in (86_400, 86_400_000):
-        if 1_200 < number / per_day < 50_000:
-            return np.datetime64("1970-01-01") + int(number // per_day)
-    return _NOT_A_DATE
-
-
-def _readings(cell: str, numbers_too: bool) -> tuple[np.datetime64, np.datetime64]:
-    """A cell read day-first and month-first. Most spellings give the same day twice."""
-    text = _CLOCK.sub("", _WEEKDAY.sub("", cell[:60].lower()))
-    day = _NOT_A_DATE
-    if _NUMBER.fullmatch(cell):
-        day = _counted_day(cell) if numbers_too and len(cell) < 30 else day
-    elif found := _YEAR_LAST.fullmatch(text):
-        first, separator, second, year = found.groups()
-        day = _day(year, second, first)
-        swapped = _day(year, first, second)
-        # Nobody who writes dates with dots puts the month first.
-        return day, day if separator == "." and not np.isnat(day) else swapped
-    elif found := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
-        day = _day(*found.groups())
-    elif found := _MONTH_YEAR.fullmatch(text):
-        day = _day(found[2], found[1], None)
-    elif found := _NAMED.fullmatch(text):
-        day = _day(found[4], _MONTHS.index(found[2]) + 1, found[1] or found[3])
-    return day, day
+_NUMBER = r"[0-9]{4,13}(?:[.,][0-9]+)?"
+_WORDED = r"(?:^|\D)(?:1[89]|2[015])\d\d(?:\D|$)|[^\d\s][-/]\d\d$"  # only these are worth looking up in every language
+_DOTTED = r"\d\d?\. ?\d\d?\. ?\d+\.?"
+_WRITTEN = "written"
+_SPREADSHEET = "days since 1900"
+_UNIX = "Unix time"
+_DECIMAL = "decimal years"
+_UNMISTAKABLE = (_WRITTEN, "YYYYMMDD", "YYYYMM")
+_MOST_WORDS = 4
+_READ = 0.9
+_NEARLY_ALL = 0.98
+_MISREAD_DAYS = 25 * 365  # days of the month that are taken for years span more than this
+_LEAST_DISTINCT = 30
+_NONE = (np.nan, np.nan, np.nan)
 
 
 class DateColumn:
-    """One column's cells, each distinct spelling examined once."""
+    """One column's cells, each distinct spelling examined once. `form` is how an earlier file wrote them."""
 
-    def __init__(self, cells: pd.Series, *, numbers_too: bool = True) -> None:
-        self._codes, distinct = pd.factorize(cells)
-        self._present = ~is_missing(cells).to_numpy()
-        readings = np.array([_readings(cell, numbers_too) for cell in distinct.tolist()], dtype="datetime64[D]")
-        self._day_first, self._month_first = readings.reshape(-1, 2).T
+    def __init__(self, cells: pd.Series, form: str | None = None) -> None:
+        rows, distinct = pd.factorize(cells)
+        codes, texts = pd.factorize(distinct.str[:80].str.replace(_CLOCK, "", regex=True).str.strip("\"' "))
+        self._codes = codes[rows]
+        self._texts = pd.Series(texts, dtype="str")
+        self._counts = np.bincount(self._codes, minlength=len(texts)) * ~is_missing(self._texts).to_numpy()
+        numeric = self._texts.str.fullmatch(_NUMBER)
+        self._numbers = self._texts.where(numeric).str.replace(",", ".").astype(float).to_numpy()
+        forms = _written(self._texts.where(~numeric & (self._counts > 0), ""))
+        if numeric.any():
+            forms |= _numbered(self._numbers)
+        self.form = self._likeliest(forms, form)
+        self._days = forms[self.form].copy()  # distinct cells x (day-first, month-first)
+        for other in (*_UNMISTAKABLE, _SPREADSHEET, _UNIX):  # some columns are partly in each
+            unread = np.isnan(self._days).all(axis=1)
+            self._days[unread] = forms.get(other, self._days)[unread]
 
-    def is_dates(self) -> bool:
-        read = ~(np.isnat(self._day_first) & np.isnat(self._month_first))[self._codes]
-        return bool(read.any() and read.sum() >= 0.9 * self._present.sum())
+    def is_dates(self, named: bool) -> bool:
+        """Numbers that could be amounts or codes must be `named` as dates, or else fall as only dates do."""
+        if not self._counts.any() or self._share(self._days) < _READ:
+            return False
+        if self.form == _DECIMAL:
+            return bool(np.average(self._numbers % 1 > 0, weights=self._counts) >= 0.5)
+        if named or self.form in (_WRITTEN, "YY-MM-DD", "YYYYMMDD"):
+            return True
+        days = pd.to_datetime(pd.Series(self.values("day-first")).dropna(), unit="D").dt
+        many = len(self._texts) >= _LEAST_DISTINCT
+        if self.form == _SPREADSHEET:
+            return many and bool((days.weekday >= 5).mean() < 0.05)
+        if self.form == _UNIX:
+            return many and not np.nansum(self._numbers % 900)
+        monthly = self.form in ("YYYYMM", "YYYY.MM")
+        spread = days.month.nunique() >= 3 if monthly else days.month.nunique() >= 6 and days.day.nunique() >= 20
+        return spread and self._share(self._days) >= _NEARLY_ALL
 
     def order_votes(self) -> Counter[DateOrder]:
-        """How many distinct cells prove each order, as 25/01/2024 proves day-first."""
-        day_first = ~np.isnat(self._day_first)
-        month_first = ~np.isnat(self._month_first)
+        """How many distinct cells prove each order, as 25/01/2024 proves day-first. Failing proof, so do dots."""
+        day_first, month_first = ~np.isnan(self._days).T
         votes: Counter[DateOrder] = Counter()
-        votes["day-first"] = int((day_first & ~month_first).sum())
         votes["month-first"] = int((month_first & ~day_first).sum())
+        dotted = self._texts.str.fullmatch(_DOTTED).to_numpy() & (not votes["month-first"])
+        votes["day-first"] = int((day_first & (dotted | ~month_first)).sum())
         return +votes
 
     def either_way(self) -> int | None:
         """The position of a cell, such as 01/02/2024, whose day depends on the order."""
-        differ = (self._day_first < self._month_first) | (self._day_first > self._month_first)
+        differ = np.ptp(self._days, axis=1) > 0
         return int(np.argmax(differ[self._codes])) if differ.any() else None
 
     def values(self, order: DateOrder) -> np.ndarray:
         """Days since 1970 as floats, of shape (cells,); NaN where a cell is empty or unreadable."""
-        first = self._month_first if order == "month-first" else self._day_first
-        second = self._day_first if order == "month-first" else self._month_first
-        days = first.copy()
-        days[np.isnat(first)] = second[np.isnat(first)]
-        return np.where(np.isnat(days), np.nan, days.astype(float))[self._codes]
+        first, second = self._days.T[::-1] if order == "month-first" else self._days.T
+        return np.where(np.isnan(first), second, first)[self._codes]
+
+    def _share(self, days: np.ndarray) -> float:
+        return float(self._counts[~np.isnan(days).all(axis=1)].sum() / max(self._counts.sum(), 1))
+
+    def _likeliest(self, forms: dict[str, np.ndarray], earlier: str | None) -> str:
+        shares = {form: self._share(days) for form, days in forms.items()}
+        best = [form for form, share in shares.items() if share >= _NEARLY_ALL * max(shares.values())]
+        if earlier in best:
+            return earlier
+        if not shares[best[0]]:
+            return _WRITTEN
+        return next((form for form in best if np.nanmax(forms[form]) - np.nanmin(forms[form]) < _MISREAD_DAYS), best[0])
+
+
+def days_since_1970(year: np.ndarray, month: np.ndarray, day: np.ndarray | float) -> np.ndarray:
+    """NaN where there is no such day. A year may have two digits, or be Buddhist."""
+    year = np.select([year < 69, year < 100, year > 2400], [year + 2000, year + 1900, year - 543], year)
+    real = (year >= 1600) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day % 1 == 0)
+    months = np.where(real, 12 * (year - 1970) + month - 1, 0).astype(int).astype("datetime64[M]")
+    first, following = np.stack([months, months + 1]).astype("datetime64[D]").astype(float)
+    return np.where(real & (first + day <= following), first + day - 1, np.nan)
+
+
+def _between(numbers: np.ndarray, low: float, high: float) -> np.ndarray:
+    return np.where((numbers >= low) & (numbers < high), numbers, np.nan)
+
+
+def _numbered(numbers: np.ndarray) -> dict[str, np.ndarray]:
+    """Each way to read them, the likeliest first, as numbers x (day-first, month-first)."""
+
+    def pairs(low: float, high: float, last: int = 100) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        within = _between(numbers, low, high)
+        return within // (100 * last), within // last % 100, within % last
+
+    def year_last(first: np.ndarray, second: np.ndarray, year: np.ndarray) -> np.ndarray:
+        return np.column_stack([days_since_1970(year, second, first), days_since_1970(year, first, second)])
+
+    months = _between(numbers, 190_001, 210_000)
+    years = _between(numbers, 1900, 2100)
+    hundredths = (100 * (years % 1)).round(6)
+    taiwan, month, day = pairs(700_101, 1_400_000)
+    first, second, year = pairs(1_011_900, 31_122_100, 10_000)
+    seconds = np.where(numbers > 1e11, numbers / 1000, numbers)
+    forms = {
+        "YYYYMMDD": days_since_1970(*pairs(19_000_101, 26_000_000)),
+        "YYYYMM": days_since_1970(months // 100, np.where(months % 1, np.nan, months % 100), 1),
+        "YYMMDD": days_since_1970(*pairs(10_101, 1_000_000)),
+        "DDMMYY": year_last(*pairs(10_100, 320_000)),
+        "DDMMYYYY": year_last(first, second, _between(year, 1900, 2100)),
+        "YYYMMDD": days_since_1970(taiwan + name_data()["eras"]["民國"], month, day),
+        "YYYY.MM": days_since_1970(years // 1, np.where(hundredths % 1, np.nan, hundredths), 1),
+        _DECIMAL: days_since_1970(years // 1, np.ones(len(years)), 1) + np.floor(365 * (years % 1)),
+        _SPREADSHEET: np.floor(_between(numbers, 10_000, 80_000)) - 25_569,
+        _UNIX: _between(seconds // 86_400, 1_200, 50_000),
+    }
+    return {form: np.broadcast_to(days.reshape(len(days), -1), (len(days), 2)) for form, days in forms.items()}
+
+
+def _written(texts: pd.Series) -> dict[str, np.ndarray]:
+    """Likewise, for cells with separators or words."""
+    texts = texts.where(texts.str.contains("[0-9０-９٠-٩۰-۹]"), "")
+    cells = [re.findall(r"\d+|[^\d ]+", folded(text.replace("/", " "))) if text else [] for text in texts.tolist()]
+    words = [[token for token in cell if not token.isdecimal()] for cell in cells]
+    worded = [each for each in words if 0 < len(each) <= _MOST_WORDS and not all(map(_is_filler, each))]
+    months = {}
+    if worded:
+        dated = texts.str.contains(_WORDED).sum() >= 0.5 * (texts != "").sum()
+        months = month_numbers(Counter(word for each in worded for word in each), _READ * len(worded) * dated)
+    numbers = [[token for token in cell if token.isdecimal()] for cell in cells]
+    parts = [_parts(*cell, months) for cell in zip(numbers, words, strict=True)]
+    year, month, day, either = np.array(parts, dtype=float).reshape(-1, 4).T
+    day_first = days_since_1970(year, month, day)
+    year_first = days_since_1970(np.where((either > 0) & (year < 100), day, np.nan), month, year)
+    return {
+        _WRITTEN: np.column_stack([day_first, np.where(either, days_since_1970(year, day, month), day_first)]),
+        "YY-MM-DD": np.column_stack([year_first, year_first]),
+    }
+
+
+def _is_filler(word: str) -> bool:
+    return hints_at(word, "year", "month", "quarter", "in_dates", "sale", "filler")
+
+
+def _parts(digits: list[str], words: list[str], months: dict[str, int]) -> tuple[float, float, float, bool]:
+    """The year, month and day, and whether the last two could be the other way round."""
+    if not 0 < len(digits) <= 3 or len(words) > _MOST_WORDS:
+        return *_NONE, False
+    numbers = [float(each) for each in digits]
+    era = next((before for era, before in name_data()["eras"].items() if words and era in words[0]), 0)
+    if len(digits) == 3 and len(digits[0]) == 3:  # as Taiwan writes them
+        era = name_data()["eras"]["民國"]
+    year_first = bool(era) or len(digits[0]) == 4
+    year = numbers.pop(0) + era if year_first else numbers.pop()
+    whole_year = year_first or len(digits[-1]) == 4
+    if not whole_year and len(digits[-1]) != 2:
+        return *_NONE, False
+    if (named := [months[word] for word in words if word in months]) and len(numbers) < 2:
+        return year, named[-1], numbers[0] if numbers else 1, False  # a weekday, as Spanish "mar", stands before
+    if not numbers or not (all(map(_is_filler, words)) or (len(numbers) == 2 and len(words) == 1 and whole_year)):
+        return *_NONE, False
+    if len(numbers) == 2:
+        return (year, numbers[0], numbers[1], False) if year_first else (year, numbers[1], numbers[0], True)
+    if any(hints_at(word, "quarter") for word in words) and (whole_year or words == ["q"]):
+        return year, 3 * numbers[0] - 2, 1, False
+    return (year, numbers[0], 1, False) if whole_year else (*_NONE, False)
+
+
+def date_part(cells: pd.Series, part: str) -> np.ndarray:
+    """The "year" or "month" that each cell names, or the first month of its "quarter"; NaN where it names none."""
+    before, after = {"year": ("", "-7"), "month": ("2000-", ""), "quarter": ("2000-Q ", "")}[part]
+    days = DateColumn(before + whole_numbers(cells) + after).values("day-first")
+    dates = pd.to_datetime(days, unit="D")
+    return np.array(dates.year if part == "year" else dates.month, dtype=float)
 
 
 def asked_day(text: str) -> float:
     """The day that a user typed."""
-    day, swapped = _readings(str(date.today()) if text == "today" else text.strip(), numbers_too=False)
-    if day != swapped:  # which is so for NaT too
+    column = DateColumn(pd.Series([str(date.today()) if text == "today" else text], dtype="str"))
+    day = column.values("day-first")[0]
+    if np.isnan(day) or column.form not in _UNMISTAKABLE or (column.either_way() is not None and "." not in text):
         raise InputError(f'The date "{text}" is not clear.', "Write it as 2025-01-31.")
-    return float(day.astype(float))
+    return float(day)
 
 
 def iso_date(days: float) -> str:

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, some
+from shared.tables.cells import whole_numbers
+from shared.tables.kinds import infer_kinds
 from shared.tables.layout import Table, name_key, read_table, spelled_as
-from shared.tables.roles import Column, given_roles, infer_roles, named, sole, whole_numbers
+from shared.tables.roles import ONE_COLUMN_ROLES, Column, given_roles, named, sole
 
 ROW_NUMBER = "row"
 
@@ -53,19 +55,11 @@ class Listings:
         self,
         asked: Mapping[str, str],
         remembered: Mapping[str, Column],
-        *,
-        training: bool,
         rows: np.ndarray | None = None,
     ) -> dict[str, Column]:
         """Roles as the user asks now, else as the store remembers them, else as inferred from `rows`."""
         given = given_roles(asked, self.cells.columns, self.source)
-        taken = {column.role for column in given.values()} - {
-            "text",
-            "photos",
-            "category",
-            "number",
-            "ignore",
-        }
+        taken = {column.role for column in given.values()} & set(ONE_COLUMN_ROLES)
         spelling = {name_key(name): name for name in self.cells.columns}
         kept = {
             spelling[name_key(name)]: column
@@ -73,7 +67,7 @@ class Listings:
             if name_key(name) in spelling and column.role not in taken
         }
         cells = self.cells if rows is None else self.cells[rows]
-        return infer_roles(cells, kept | given, self.source, training=training)
+        return infer_kinds(cells, kept | given, self.source)
 
     def ids(self, columns: Mapping[str, Column]) -> pd.Series:
         """Each row's id as text, or its number from 1 when there is no id column."""

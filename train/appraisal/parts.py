@@ -1,6 +1,5 @@
 """The parts by which a value is explained, and what the typical home has in each."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shared.tables.layout import name_key, name_words
-from shared.tables.roles import POSTCODE
+from shared.tables.names import hints_at, says_only
 from train.data.meanings import sale_time_columns
 from train.features.feature_set import FeatureSet
 from train.features.history import History
@@ -25,13 +23,10 @@ PHOTOS = "photos"
 TEXT = "text"
 EARLIER_SALE = "earlier sale"
 PHOTO_SETS = "photo_sets"
-_PLACE = re.compile(
-    r"^(town|city|state|county|district|borough|ward|suburb|commune|neighbou?rhood|location|block|street name)$"
-)
 
 
 def is_place(column: str) -> bool:
-    return bool(POSTCODE.search(name_key(column)) or _PLACE.search(name_words(column)))
+    return hints_at(column, "postcode") or says_only(column, "area_name")
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Sorts rows into those to learn from, to value and to leave out, and drops the columns that would mislead."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,24 +7,24 @@ import pandas as pd
 
 from shared.errors import InputError, Option, count
 from shared.tables.dates import iso_date
-from shared.tables.layout import name_words
 from shared.tables.listings import Listings
+from shared.tables.names import hints_at
 from shared.tables.reused_ids import reused_ids
-from shared.tables.roles import named, sole
+from shared.tables.roles import DATE_PARTS, named, sole
 from train.cleaning.bulk_sales import bulk_sales
 from train.cleaning.leaky_columns import find_giveaways, restating_the_date
 from train.cleaning.odd_rows import LEAST_SALES, plausible_dates, refuse_mixed_prices, replaced_rows
+from train.cleaning.prices_in_text import states_price
 from train.cleaning.target import is_price
-from train.cleaning.unsold import sale_statuses, unsold_rows
+from train.cleaning.unsold import STATUS, sale_statuses, unsold_rows
 from train.config.schema import Config
 from train.data.assemble import assemble
 from train.data.conventions import Conventions
 from train.data.meanings import sale_time_columns
 from train.data.parsing import Parsed, with_yes_and_no
 from train.data.sales import Sales
+from train.roles.target import unreadable_target
 from train.rows.homes import Homes
-
-_OF_THE_RECORD = re.compile(r"\b(source|batch|export\w*|import\w*|scrape\w*|version|file|data ?set|split|agent|user)\b")
 
 
 @dataclass(frozen=True)
@@ -55,10 +54,6 @@ class Cleaner:
     conventions_: Conventions
     price_: bool
     """Whether the target is one."""
-    least_price_: float
-    dates_: tuple[float, float]
-    ignored_: dict[str, str]
-    """Why each column that it drops is useless or unfair."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -92,7 +87,7 @@ class Cleaner:
         parsed = self._without_columns(listings, parsed, y, real & ~held_out, statuses)
         homes = self._homes(listings, parsed, reused)
         bulk = self._bulk(homes, y, real & ~held_out)
-        keep_undated = f'--role "{sole(parsed.columns, "date")}=ignore" learns from every row, and from no dates'
+        keep_undated = f'--role "{_date_column(parsed)}=ignore" learns from every row, and from no dates'
         return Cleaned(
             parsed=parsed,
             homes=homes,
@@ -115,21 +110,23 @@ class Cleaner:
     def _nominal(self, y: np.ndarray, training: np.ndarray) -> np.ndarray:
         """Transfers for nothing, or for a token."""
         paid = y[training & (y > 0)]
-        self.least_price_ = self.config.cleaning.nominal_share * float(np.median(paid)) if len(paid) else 0.0
-        return self.price_ & ((y <= 0) | (y < self.least_price_))
+        least = self.config.cleaning.nominal_share * float(np.median(paid)) if len(paid) else 0.0
+        return self.price_ & ((y <= 0) | (y < least))
 
     def _undated(self, parsed: Parsed, training: np.ndarray) -> np.ndarray:
         """Where sales have dates, those that lack one or have a mistyped year. Any date given them would be wrong."""
-        if not (name := sole(parsed.columns, "date")):
+        if not _date_column(parsed):
             return np.zeros(len(training), dtype=bool)
-        days = parsed.frame[name].to_numpy()
-        self.dates_ = plausible_dates(days[training])
-        return training & ~((days >= self.dates_[0]) & (days <= self.dates_[1]))
+        days = parsed.days
+        first, last = plausible_dates(days[training])
+        return training & ~((days >= first) & (days <= last))
 
     def _check_enough(self, listings: Listings, parsed: Parsed, y: np.ndarray) -> None:
         target = named(parsed.columns, "target")[0]
-        date = sole(parsed.columns, "date")
+        date = _date_column(parsed)
         if len(y) < LEAST_SALES:
+            if (unreadable := parsed.unreadable[target]).sum() > len(y):
+                raise unreadable_target(listings.cells[target][unreadable], listings.source)
             problem = (
                 f'{listings.source} has {count(len(y), "usable row")} with a number in "{target}", and training needs '
                 f"{LEAST_SALES}."
@@ -137,7 +134,7 @@ class Cleaner:
             remedy: list[str | Option] = ["Add rows, or choose another column with ", Option("target"), "."]
             if self.config.until_day is not None:
                 remedy += [" Only those up to ", Option("until", iso_date(self.config.until_day)), " count."]
-            elif date and parsed.frame[date].isna().any():
+            elif date and np.isnan(parsed.days).any():
                 remedy += [
                     " Rows without a sale date do not count, unless you pass ",
                     Option("role", f'"{date}=ignore"'),
@@ -153,26 +150,28 @@ class Cleaner:
     ) -> Parsed:
         periods = restating_the_date(parsed, training)
         self.conventions_.constants = self._constants(parsed, training, [*sale_statuses(listings, parsed), *periods])
-        self.ignored_ = find_giveaways(parsed, y, training, self.config.cleaning)
-        self.ignored_ |= dict.fromkeys(periods, "restates the sale date")
-        self.ignored_ |= dict.fromkeys(statuses, "says whether it has sold")
-        ignored = {
-            name: replace(parsed.columns[name], role="ignore", reason=why) for name, why in self.ignored_.items()
+        reasons = find_giveaways(parsed, y, training, self.config.cleaning)
+        reasons |= dict.fromkeys(periods, "restates the sale date")
+        reasons |= dict.fromkeys(statuses, STATUS)
+        columns = parsed.columns | {
+            name: replace(parsed.columns[name], role="ignore", reason=reason) for name, reason in reasons.items()
         }
-        return replace(parsed, columns=parsed.columns | ignored)
+        for name in named(columns, "text"):
+            fair = parsed.frame.loc[training, named(columns, "number")]
+            if states_price(listings.cells[name][training], y[training], fair, self.config.cleaning.text_correlation):
+                columns[name] = replace(columns[name], masked=True)
+        return replace(parsed, columns=columns)
 
     def _constants(self, parsed: Parsed, training: np.ndarray, passing: list[str]) -> dict[str, float | str]:
         """What all training homes have in common. Not what describes the record, as a new one is bound to differ."""
-        sale_time = sale_time_columns(named(parsed.columns, "number"), self.config.features.domain.columns)
+        sale_time = sale_time_columns(named(parsed.columns, "number", *DATE_PARTS), self.config.features.domain.columns)
         passing = [*passing, *sale_time]
         constants = {}
         for name in named(parsed.columns, "number", "category"):
             column = parsed.columns[name]
             seen = parsed.frame[name][training].unique().tolist()
             constant = len(seen) == 1 and pd.notna(seen[0]) and seen[0] != ""
-            if constant and not (
-                column.dates or column.given or name in passing or _OF_THE_RECORD.search(name_words(name))
-            ):
+            if constant and not (column.dates or column.given or name in passing or hints_at(name, "record", "scrape")):
                 constants[name] = seen[0]
         return constants
 
@@ -190,13 +189,17 @@ class Cleaner:
         return bulk & ((training & ~bulk).sum() >= LEAST_SALES)
 
 
+def _date_column(parsed: Parsed) -> str | None:
+    return sole(parsed.columns, "date") or sole(parsed.columns, "year")
+
+
 def _after(parsed: Parsed, day: float | None) -> np.ndarray:
     if day is None:
         return np.zeros(len(parsed.frame), dtype=bool)
-    if not (date := sole(parsed.columns, "date")):
+    if not _date_column(parsed):
         problem = "Holding out the sales after a date needs sale dates."
         raise InputError(problem, "Name their column with ", Option("role", "COLUMN=date"), ".")
-    return parsed.frame[date].to_numpy() > day
+    return parsed.days > day
 
 
 def _commonest_first(parsed: Parsed, rows: np.ndarray) -> dict[str, np.ndarray]:

@@ -18,6 +18,7 @@ from train.data.conventions import Conventions
 from train.data.parsing import Spelling, parse, unreadable_notes
 from train.data.sales import Sales
 from train.data.store_join import Join
+from train.roles.inference import infer_roles, key_roles
 from train.rows.blocks import BlockKey
 from train.rows.homes import Homes, Subjects
 
@@ -74,7 +75,7 @@ class Dataset:
 
 def prepare(sales: Sales, config: Config, say: Say = silent) -> Dataset:
     listings = sales.listings
-    columns = listings.roles(config.roles, sales.remembered, training=True, rows=~sales.held_out & ~sales.only_valued)
+    columns = infer_roles(sales, config.roles)
     cleaner = Cleaner(config)
     cleaned = cleaner.fit_transform(sales, parse(listings, columns, Spelling(config.decimal, config.date_order)))
     columns = cleaned.parsed.columns
@@ -86,6 +87,9 @@ def prepare(sales: Sales, config: Config, say: Say = silent) -> Dataset:
             say(f"Left out {count(rows.sum(), 'row')} for {reason}: {listings.places(np.flatnonzero(rows))}.")
 
     homes = cleaned.homes
+    for name in _masked(cleaned):
+        say(f'Numbers in "{name}" follow the price, so only its words are used, and not its embeddings.')
+    say("\n".join(key_roles(columns, homes.take(cleaned.training))))
     join = _join(sales, cleaned)
     if join:
         homes = join.attach(homes, _usable_blocks(join, cleaned, config, say) if sales.use_vectors else [])
@@ -108,6 +112,10 @@ def prepare(sales: Sales, config: Config, say: Say = silent) -> Dataset:
         to_value=np.flatnonzero(cleaned.to_value),
         left_out={reason: np.flatnonzero(rows) for reason, rows in cleaned.left_out.items()},
     )
+
+
+def _masked(cleaned: Cleaned) -> list[str]:
+    return [name for name, column in cleaned.parsed.columns.items() if column.masked]
 
 
 def _check_tables(listings: Listings, cleaned: Cleaned, config: Config, say: Say) -> None:
@@ -140,6 +148,7 @@ def _usable_blocks(join: Join, cleaned: Cleaned, config: Config, say: Say) -> li
     # Naming the mean of an encoder's photos leaves their rooms and looks.
     unwanted = [name for name in config.features.embeddings.leave_out if not name.startswith("photos/")]
     blocks = [block for block in join.blocks() if not block.is_named_by(unwanted)]
+    blocks = [block for block in blocks if block.column not in _masked(cleaned)]
     must_be_seen = np.ones_like(cleaned.to_value)
     if not store.sources.tables:  # it knows no listings, so a sale without photos is taken to have none
         must_be_seen = cleaned.to_value | (join.photo_counts > 0)

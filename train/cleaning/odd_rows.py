@@ -5,7 +5,7 @@ import pandas as pd
 
 from shared.errors import InputError, count
 from shared.tables.listings import Listings
-from shared.tables.roles import named, sole
+from shared.tables.roles import DATE_ROLES, named, sole
 from train.data.parsing import Parsed
 from train.rows.homes import tells_rows_apart
 
@@ -44,12 +44,13 @@ def replaced_rows(
     frame = parsed.frame
     standing = ~held_out
     target = named(parsed.columns, "target")[0]
-    date = sole(parsed.columns, "date")
-    rows = pd.DataFrame({"table": listings.table_of_row, "price": frame[target], "day": frame[date] if date else 0})
+    rows = pd.DataFrame({"table": listings.table_of_row, "price": frame[target], "day": parsed.days})
     if sole(parsed.columns, "id"):
         rows["listing"] = np.where(ids == "", "\0" + frame.index.astype("str"), ids)
     else:
-        rows["listing"] = pd.util.hash_pandas_object(frame.drop(columns=[target, *filter(None, [date])]), index=False)
+        rows["listing"] = pd.util.hash_pandas_object(
+            frame.drop(columns=[target, *named(parsed.columns, *DATE_ROLES)]), index=False
+        )
 
     def last_table(among: np.ndarray, *keys: str) -> np.ndarray:
         """For each row, the last table in which one of these rows has the same keys."""

@@ -1,24 +1,19 @@
 """What kind of thing the target is, and the scale on which it is learned."""
 
-import re
-
 import numpy as np
 
 from shared.errors import InputError
-from shared.tables.layout import name_words
+from shared.tables.names import hints_at
 from train.config.schema import TargetSettings
 from train.numerics.metrics import POSITIVE_ONLY
-
-_PRICE = re.compile(r"price|prix|preis|precio|prezzo|prijs|valeur|value|\brent\b|amount|cost|consideration|价")
-_NOT_PRICE = re.compile(r"\b(log\w*|ln|error|change|ratio|score|index|diff\w*|growth)\b")
 
 
 def is_price(name: str, y: np.ndarray, settings: TargetSettings) -> bool:
     if settings.price != "auto":
         return settings.price
-    if not (y > 0).any() or (y < 0).mean() > 0.02 or _NOT_PRICE.search(name_words(name)):
+    if not (y > 0).any() or (y < 0).mean() > 0.02 or hints_at(name, "not_price"):
         return False
-    return bool(_PRICE.search(name_words(name)) or np.median(y[y > 0]) >= 10_000)
+    return bool(hints_at(name, "price", "amount", "rent") or np.median(y[y > 0]) >= 10_000)
 
 
 def choose_scale_and_metric(name: str, y: np.ndarray, price: bool, settings: TargetSettings) -> TargetSettings:

@@ -45,6 +45,8 @@ class CleaningSettings(Section):
     copy_correlation: Share
     price_correlation: Share
     named_price_correlation: Share
+    formula_share: Share
+    text_correlation: Share
 
 
 class ValidationSettings(Section):

@@ -4,28 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from shared.errors import InputError, Option, closest, quoted
 from shared.store.texts import prepared_texts
 from shared.tables.layout import Table, name_key
 from shared.tables.listings import Listings
-from shared.tables.roles import Column, named, sole
+from shared.tables.roles import DATE_PARTS, PLACE_ROLES, Column, named, sole
 from train.data.meanings import sale_time_columns
 from train.data.parsing import Parsed
 from train.numerics.geography import about_meridian
 from train.rows.homes import Homes
-
-
-def read_places(parsed: Parsed) -> np.ndarray:
-    """Rows x (latitude, longitude), as written."""
-    places = np.column_stack([_floats(parsed, "latitude"), _floats(parsed, "longitude")])
-    places[(places == 0).all(axis=1) | np.isnan(places).any(axis=1)] = np.nan  # 0, 0 is a failed geocode
-    return places
-
-
-def _floats(parsed: Parsed, role: str) -> np.ndarray:
-    name = sole(parsed.columns, role)
-    return parsed.frame[name].to_numpy(dtype=float) if name else np.full(len(parsed.frame), np.nan)
 
 
 def assemble(listings: Listings, parsed: Parsed, meridian: float | None) -> Homes:
@@ -38,30 +27,31 @@ def assemble(listings: Listings, parsed: Parsed, meridian: float | None) -> Home
     blank = Homes.blank(len(frame))
     ids = listings.ids(columns).to_numpy(dtype=object) if sole(columns, "id") else blank.ids
     home = sole(columns, "home")
-    places = read_places(parsed) if meridian is None else about_meridian(read_places(parsed), meridian)
-    numbers = {name: frame[name].to_numpy(dtype=float) for name in in_order("number", "latitude", "longitude")}
-    place_columns = (*named(columns, "latitude"), *named(columns, "longitude"))
-    if len(place_columns) == 2:
-        numbers |= dict(zip(place_columns, places.T, strict=True))
-    else:
-        place_columns = ()
+    places = parsed.places if meridian is None else about_meridian(parsed.places, meridian)
+    numbers = {name: frame[name].to_numpy(dtype=float) for name in in_order("number", *DATE_PARTS, *PLACE_ROLES)}
+    numbers |= dict(zip(parsed.place_columns, places.T, strict=False))
     return replace(
-        blank.on_days(_floats(parsed, "date")),
+        blank.on_days(parsed.days),
         ids=ids,
         homes=frame[home].to_numpy(dtype=object) if home else ids,
         places=places,
         numbers=numbers,
         categories={name: frame[name].to_numpy(dtype=object) for name in in_order("category")},
-        texts={name: prepared_texts(listings.cells[name]).to_numpy(dtype=object) for name in in_order("text")},
-        summaries=place_columns,
-        place_columns=place_columns,
+        texts={name: _texts(listings.cells[name], columns[name]) for name in in_order("text")},
+        summaries=(*parsed.place_columns, *in_order(*DATE_PARTS)),
+        place_columns=parsed.place_columns,
     )
+
+
+def _texts(cells: pd.Series, column: Column) -> np.ndarray:
+    texts = prepared_texts(cells)
+    return (texts.str.replace(r"\p{Nd}+", "0", regex=True) if column.masked else texts).to_numpy(dtype=object)
 
 
 def needed_columns(columns: Mapping[str, Column], mapped: Mapping[str, str]) -> list[str]:
     """What a table to value must have. A home that has not sold may lack the year and month of sale."""
-    optional = sale_time_columns(named(columns, "number"), mapped)
-    return [name for name in named(columns, "number", "category", "latitude", "longitude") if name not in optional]
+    optional = sale_time_columns(named(columns, "number", *DATE_PARTS), mapped)
+    return [name for name in named(columns, "number", "category", *PLACE_ROLES) if name not in optional]
 
 
 def require_columns(table: Table, needed: Iterable[str], *or_else: str | Option) -> None:

@@ -1,11 +1,11 @@
 """What the training tables settled for every later one, so that a row is read alike in any company."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from shared.tables.listings import Listings
-from train.data.assemble import read_places
 from train.data.parsing import Parsed
 from train.numerics.geography import central_meridian
 from train.rows.homes import Arrays, is_empty
@@ -40,24 +40,29 @@ class Conventions(Saved, tag="conventions"):
                     bounds[name] = [float(low - _WILD_SPANS * (high - low)), float(high + _WILD_SPANS * (high - low))]
         words = parsed.unreadable[rows].sum()
         wordless = [name for name in bounds if words[name] <= 1 + _RARE_WORDS * rows.sum()]
-        return cls(bounds, wordless, central_meridian(read_places(parsed)[rows]))
+        return cls(bounds, wordless, central_meridian(parsed.places[rows]))
 
     def shifted_rows(self, listings: Listings, parsed: Parsed) -> np.ndarray:
         """Rows with more cells than the header, or with several cells that cannot belong where they stand.
 
-        A mansion is far above the range in many columns, so being too large never suffices.
+        A mansion is far above the range in many columns, so being too large never suffices. On a row that stops short,
+        as many do that end in empty cells, a large cell counts if it would fit the next column.
         """
         wordless = [name for name in self.wordless if name in parsed.unreadable]
         words = parsed.unreadable[wordless].to_numpy(dtype=bool).sum(axis=1)
         below = np.zeros(len(words), dtype=int)
         above = np.zeros(len(words), dtype=int)
+        displaced = np.zeros(len(words), dtype=bool)
+        following = dict(pairwise(listings.cells.columns))
         for name in self.bounds.keys() & set(parsed.frame.columns):
-            below += parsed.frame[name].to_numpy() < self.bounds[name][0]
-            above += parsed.frame[name].to_numpy() > self.bounds[name][1]
-        odd_cells = words + below + above
-        jumbled = (words + below > 0) & (above > 0) & (odd_cells >= _LEAST_ODD_CELLS)
+            values = parsed.frame[name].to_numpy()
+            below += values < self.bounds[name][0]
+            above += values > self.bounds[name][1]
+            low, high = self.bounds.get(following.get(name, ""), (np.nan, np.nan))
+            displaced |= (values > self.bounds[name][1]) & (values >= low) & (values <= high)
+        jumbled = (words + below > 0) & (above > 0) & (words + below + above >= _LEAST_ODD_CELLS)
         excess = np.concatenate([table.excess for table in listings.tables])
-        return (excess > 0) | jumbled | ((excess < 0) & (odd_cells > 0))
+        return (excess > 0) | jumbled | ((excess < 0) & (displaced | (words + below > 0)))
 
     def unlike_constants(self, parsed: Parsed) -> Arrays:
         """The rows that have another value, under the words of their flag."""

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, Option, count
-from shared.tables.cells import is_missing, yes_or_no
-from shared.tables.dates import DateColumn, DateOrder
+from shared.tables.cells import is_missing, labels, yes_or_no
+from shared.tables.dates import DateColumn, DateOrder, date_part, days_since_1970
 from shared.tables.layout import Table
 from shared.tables.listings import Listings
 from shared.tables.numbers import Decimal, NumberColumn
-from shared.tables.roles import Column, labels, named
+from shared.tables.points import read_points
+from shared.tables.roles import DATE_PARTS, LONGITUDE_FIRST, Column, named, sole
 
 NUMERIC_ROLES = ("number", "target", "date", "latitude", "longitude")
 _LEAST_PROOFS = 3  # fewer cells against the spelling of training may be typing errors
@@ -36,6 +37,36 @@ class Parsed:
     columns: dict[str, Column]
     """With the spellings that were found."""
 
+    @property
+    def days(self) -> np.ndarray:
+        """The sale dates; NaN where unknown. A year alone is its middle."""
+        if sole(self.columns, "date"):
+            return self._floats(sole(self.columns, "date"))
+        months = self._floats(sole(self.columns, "month") or sole(self.columns, "quarter"))
+        return days_since_1970(self._floats(sole(self.columns, "year")), np.nan_to_num(months, nan=7), 1)
+
+    @property
+    def place_columns(self) -> tuple[str, ...]:
+        """Those of the frame that hold the latitude and the longitude, if it has both."""
+        if name := sole(self.columns, "place"):
+            return name, _longitude_of(name)
+        names = (*named(self.columns, "latitude"), *named(self.columns, "longitude"))
+        return names if len(names) == 2 else ()
+
+    @property
+    def places(self) -> np.ndarray:
+        """Rows x (latitude, longitude), as written."""
+        places = np.column_stack([self._floats(name) for name in self.place_columns or (None, None)])
+        places[(places == 0).all(axis=1) | np.isnan(places).any(axis=1)] = np.nan  # 0, 0 is a failed geocode
+        return places
+
+    def _floats(self, name: str | None) -> np.ndarray:
+        return self.frame[name].to_numpy(dtype=float) if name else np.full(len(self.frame), np.nan)
+
+
+def _longitude_of(place: str) -> str:
+    return f"{place} (longitude)"
+
 
 def parse(listings: Listings, columns: Mapping[str, Column], spelling: Spelling) -> Parsed:
     columns = dict(columns)
@@ -51,9 +82,14 @@ def parse(listings: Listings, columns: Mapping[str, Column], spelling: Spelling)
         numbers = _numbers(table, [name for name in undated if name not in typed], columns, spelling.decimal)
         dates = _dates(table, [name for name in here if columns[name].dates], columns, spelling.date_order)
         parts.append(pd.DataFrame(typed | numbers | dates, index=range(len(table.cells)), columns=numeric, dtype=float))
-    frame = pd.concat(parts, ignore_index=True)
     cells = listings.cells.reindex(columns=list(columns), fill_value="")
-    unreadable = pd.DataFrame({name: frame[name].isna() & ~is_missing(cells[name]) for name in numeric}, frame.index)
+    others = {name: date_part(cells[name], columns[name].role) for name in named(columns, *DATE_PARTS)}
+    for name in named(columns, "place"):
+        points = read_points(cells[name], longitude_first=columns[name].unit == LONGITUDE_FIRST)
+        others |= {name: points[:, 0], _longitude_of(name): points[:, 1]}
+    frame = pd.concat(parts, ignore_index=True).assign(**others)
+    read = [name for name in frame if name in columns]
+    unreadable = pd.DataFrame({name: frame[name].isna() & ~is_missing(cells[name]) for name in read}, frame.index)
     words = pd.DataFrame({name: labels(cells[name]) for name in named(columns, "category", "home")}, frame.index)
     return Parsed(pd.concat([frame, words], axis=1), unreadable, columns)
 
@@ -123,7 +159,7 @@ def _dates(
     table: Table, names: list[str], columns: dict[str, Column], asked: DateOrder | None
 ) -> dict[str, np.ndarray]:
     """Also notes in `columns` the orders that it finds."""
-    cells_of = {name: DateColumn(table.cells[name]) for name in names}
+    cells_of = {name: DateColumn(table.cells[name], columns[name].unit) for name in names}
     in_file: Counter[DateOrder] = sum((cells.order_votes() for cells in cells_of.values()), Counter())
     values = {}
     for name, cells in cells_of.items():
@@ -132,7 +168,7 @@ def _dates(
         if order is None and (row := cells.either_way()) is not None:
             problem = f"{_cell(table, name, row)} could have the day or the month first{doubt}."
             raise InputError(problem, "Say which: ", *_either("date_order", "day-first", "month-first"), column=name)
-        columns[name] = replace(columns[name], date_order=trained or order)
+        columns[name] = replace(columns[name], date_order=trained or order, unit=columns[name].unit or cells.form)
         values[name] = cells.values(order or "day-first")
     return values
 

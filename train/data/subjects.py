@@ -6,7 +6,7 @@ import numpy as np
 
 from shared.store.reader import Fingerprint
 from shared.tables.listings import Listings
-from shared.tables.roles import Column, named
+from shared.tables.roles import DATE_ROLES, Column, named
 from train.data.assemble import assemble, require_columns
 from train.data.conventions import Conventions
 from train.data.media import Media, Request
@@ -57,5 +57,5 @@ def read_subjects(
 
 def _columns_to_read(schema: InputSchema, listings: Listings) -> dict[str, Column]:
     given = [name for name in named(schema.columns, "id", "home") if name in listings.cells]
-    wanted = {*schema.required, *named(schema.columns, "number", "date"), *given}
+    wanted = {*schema.required, *named(schema.columns, "number", *DATE_ROLES), *given}
     return {name: column for name, column in schema.columns.items() if name in wanted}

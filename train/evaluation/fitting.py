@@ -8,6 +8,8 @@ import numpy as np
 
 from shared.cli.output import Say, progress, silent
 from shared.errors import InputError
+from shared.tables.cells import is_missing
+from shared.tables.roles import sole
 from train.appraisal.calendar import no_dates
 from train.appraisal.comparables import Comparables
 from train.appraisal.known_homes import KnownHomes
@@ -19,7 +21,7 @@ from train.appraisal.result import Appraisal
 from train.cleaning.dataset import READING_KEYS, Dataset, prepare
 from train.cleaning.target import choose_scale_and_metric
 from train.config.layers import ConfigLayers
-from train.config.schema import Config
+from train.config.schema import Config, FeaturesSettings
 from train.data.meanings import sale_time_columns
 from train.data.sales import Sales
 from train.data.store_join import fingerprints
@@ -37,6 +39,8 @@ from train.rows.blocks import BlockKey
 from train.stack.pipeline import Pipeline
 from train.stack.training import Job, start_trainer
 
+_MANY_TO_VALUE = 0.2
+
 
 def fit(
     sales: Sales,
@@ -48,8 +52,8 @@ def fit(
     say: Say = silent,
 ) -> Outcome:
     """Clean, validate and fit on all that is not held out, and value the rest."""
-    data, settings = _prepared(sales, config, say)
-    validation = _validation(data, settings, folds)
+    data, settings = prepared(sales, config, say)
+    validation = choose_validation(data, settings, folds)
     homes = validation.homes
     y = validation.y
     say(f"Learning {data.target} on the {settings.target.scale} scale from {len(y):,} rows.")
@@ -105,7 +109,7 @@ def fit(
     )
 
 
-def _prepared(sales: Sales, layers: ConfigLayers, say: Say) -> tuple[Dataset, Config]:
+def prepared(sales: Sales, layers: ConfigLayers, say: Say) -> tuple[Dataset, Config]:
     """The rows, and a config with nothing left to decide. Whatever could still be refused is refused before any fit."""
     # The number of sales chooses the settings, and these may change how the tables are read.
     rows = len(prepare(sales, layers.for_rows(0)).training) if layers.vary_by_size(READING_KEYS) else 0
@@ -120,15 +124,38 @@ def _prepared(sales: Sales, layers: ConfigLayers, say: Say) -> tuple[Dataset, Co
     if config.as_of_day is not None and not homes.dated and not sale_time:
         raise no_dates()
     check_learners(config.learners)
-    return data, config.model_copy(update={"target": target})
+    return data, config.model_copy(update={"target": target, "features": _with_date_parts(config.features, data)})
 
 
-def _validation(data: Dataset, config: Config, folds: Path | None) -> Validation:
+def _with_date_parts(features: FeaturesSettings, data: Dataset) -> FeaturesSettings:
+    """The year and month of sale under their meanings, whatever they are called."""
+    parts = {
+        "year_sold": sole(data.columns, "year"),
+        "month_sold": sole(data.columns, "month") or sole(data.columns, "quarter"),
+    }
+    meanings = {meaning: name for meaning, name in parts.items() if name} | features.domain.columns
+    return features.model_copy(update={"domain": features.domain.model_copy(update={"columns": meanings})})
+
+
+def choose_validation(data: Dataset, config: Config, folds: Path | None) -> Validation:
     training = data.subjects.take(data.training)
     y = data.y[data.training]
     if folds:
         return Validation(training.homes, y, read_folds(folds, training.ids, training.homes.groups))
-    return Validation(training.homes, y, make_folds(training.homes, y, config.validation, config.seed))
+    return Validation(
+        training.homes, y, make_folds(training.homes, y, config.validation, config.seed, _asked_days(data))
+    )
+
+
+def _asked_days(data: Dataset) -> np.ndarray:
+    """The dates of the rows that the model is for: a table of their own, or many rows whose price is left empty."""
+    tables = data.listings.table_of_row
+    rows = data.to_value
+    apart = rows[~np.isin(tables[rows], tables[data.training])]
+    empty = rows[is_missing(data.listings.cells[data.target].iloc[rows]).to_numpy()]
+    if not len(apart) and len(empty) < _MANY_TO_VALUE * len(data.training):
+        return np.zeros(0)
+    return data.subjects.homes.days[apart if len(apart) else empty]
 
 
 def _calibration(

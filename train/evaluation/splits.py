@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, Option, count, some
+from shared.tables.cells import labels
 from shared.tables.dates import iso_date
 from shared.tables.layout import name_key
 from shared.tables.listings import Listings
-from shared.tables.roles import Column, labels
+from shared.tables.roles import Column
 from train.config.schema import ValidationSettings
 from train.rows.homes import Homes, group_folds
 
 _LEAST_FIT_ROWS = 5
+_WITHIN = 0.7
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,12 @@ class Folds:
         return cls(splits, description)
 
 
-def make_folds(homes: Homes, y: np.ndarray, settings: ValidationSettings, seed: int) -> Folds:
+def make_folds(homes: Homes, y: np.ndarray, settings: ValidationSettings, seed: int, asked_days: np.ndarray) -> Folds:
+    """As the model will be used: forward, unless the `asked_days` of the rows to value are among the sales'."""
     dated = homes.dated
     enough = len(y) >= settings.forward_rows or settings.scheme == "forward"
-    if settings.scheme != "kfold" and dated and enough and (forward := _forward(homes, y, settings)):
+    within = settings.scheme == "auto" and dated and _lie_within(asked_days, homes.days)
+    if settings.scheme != "kfold" and dated and enough and not within and (forward := _forward(homes, y, settings)):
         return forward
     if settings.scheme == "forward":
         raise InputError(
@@ -64,9 +68,15 @@ def make_folds(homes: Homes, y: np.ndarray, settings: ValidationSettings, seed: 
             "The rows belong to fewer than 3 homes, too few to validate.", "Check ", Option("id"), " and the home role."
         )
     description = f"{folds}-fold, with the rows of one home in one fold"
-    if dated and settings.scheme == "auto":
+    if within:
+        description += " (the rows to value lie within the period of the sales)"
+    elif dated and settings.scheme == "auto":
         description += f" (the {'sale dates' if enough else 'sales'} are too few to go forward in time)"
     return Folds.of_rows(group_folds(homes.groups, folds, seed), [str(fold) for fold in range(folds)], description)
+
+
+def _lie_within(asked_days: np.ndarray, days: np.ndarray) -> bool:
+    return bool(len(asked_days) and np.mean((asked_days >= days.min()) & (asked_days < days.max())) > _WITHIN)
 
 
 def _forward(homes: Homes, y: np.ndarray, settings: ValidationSettings) -> Folds | None:

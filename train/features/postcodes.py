@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shared.tables.layout import name_key
-from shared.tables.roles import POSTCODE
+from shared.tables.names import hints_at
 from train.features.step import UnsupervisedStep
 from train.rows.homes import Homes
 
@@ -29,7 +28,7 @@ class Postcodes(UnsupervisedStep, tag="postcodes"):
         self.digits_ = {}
         self.cuts_ = {}
         cuts = range(1, _MOST_CUT + 1)
-        for name in filter(lambda name: POSTCODE.search(name_key(name)), homes.categories):
+        for name in filter(lambda name: hints_at(name, "postcode"), homes.categories):
             codes = [code for code in pd.unique(homes.categories[name]) if code]
             self.digits_[name] = max((len(code) for code in codes if code.isdigit()), default=0)
             sizes = [len(codes), *(len(set(self._wider(name, codes, cut))) for cut in cuts)]

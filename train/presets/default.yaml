@@ -17,6 +17,8 @@ cleaning:
   copy_correlation: 0.995 # a column that ranks homes this much like the target is a copy of it
   price_correlation: 0.95 # and this much, with values of the target's size, another price for the same deal
   named_price_correlation: 0.6 # this much suffices when it is named like one: list price, appraisal, loan
+  formula_share: 0.2 # columns that give the price almost exactly on this share of rows give it away
+  text_correlation: 0.9 # a number in a text that ranks homes this much like the price states it
 
 seed: 0
 seeds: 5 # each learner with any randomness is the mean of this many fits

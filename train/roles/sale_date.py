@@ -1,0 +1,171 @@
+"""Which columns say when a home sold, and not when it was built, listed or scraped."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from shared.errors import InputError, Option
+from shared.tables.dates import DateColumn, date_part
+from shared.tables.kinds import filled_sample
+from shared.tables.names import hints_at, says_only
+from shared.tables.roles import DATE_PARTS, Column, named, sole
+from train.roles.sample import Sample
+
+_SCRAPED = Column("ignore", "when the record was made")
+_LEAST_FILLED = 0.1
+_MOST_YEARS = 35  # the middle nine tenths of sales span fewer, and of buildings often more
+_SCRAPE_DAYS = 120
+_SAME_AREA = 0.8  # of the way from chance to each day's rows being all of one label
+_FIRST_YEAR = 1950
+_NEARLY_ALL = 0.95
+
+
+def find_sale_date(sample: Sample) -> None:
+    columns = sample.columns
+    if sole(columns, "date") and named(columns, *DATE_PARTS):
+        raise InputError("Both a date and a year, month or quarter were given as roles.", "Give one or the other.")
+    if name := sole(columns, "date"):
+        if sample.numbers(name).between(_FIRST_YEAR, 2100).mean() > _NEARLY_ALL and not _is_dates(sample, name):
+            columns[name] = Column("year", given=True)
+    elif not named(columns, *DATE_PARTS):
+        _from_dates(sample)
+    if not sole(columns, "date"):
+        _from_parts(sample)
+
+
+def _is_dates(sample: Sample, name: str) -> bool:
+    return DateColumn(sample.cells[name]).is_dates(named=True)
+
+
+def _of_another_event(sample: Sample, name: str) -> bool:
+    """The last sale is the one meant where its price is the target."""
+    earlier = hints_at(name, "earlier") and not hints_at(sample.target, "earlier")
+    return earlier or hints_at(name, "other_event", "scrape")
+
+
+def _from_dates(sample: Sample) -> None:
+    columns = sample.columns
+    _refuse_unread(sample)
+    days = {}
+    for name in sample.open_columns("number"):
+        if columns[name].dates:
+            cells = DateColumn(sample.cells[name])
+            votes = cells.order_votes()
+            days[name] = pd.Series(cells.values(votes.most_common(1)[0][0] if votes else "day-first"))
+    filled = [name for name in days if days[name].notna().mean() >= _LEAST_FILLED]
+    spans = {name: days[name].quantile(0.95) - days[name].quantile(0.05) for name in filled}
+    possible = [name for name in filled if not _of_another_event(sample, name)]
+    likely = [name for name in possible if hints_at(name, "sale")]
+    if not likely:
+        today = (date.today() - date(1970, 1, 1)).days
+        possible = [name for name in possible if days[name].notna().mean() > 0.5 and days[name].median() <= today + 365]
+        possible = [name for name in possible if spans[name] < 365 * _MOST_YEARS or says_only(name, "date")]
+        likely = [name for name in possible if not _is_scrape(sample, days[name], spans[name], spans, possible)]
+    for name in filled:
+        unlikely = name in possible and name not in likely and spans[name] < _SCRAPE_DAYS
+        if hints_at(name, "scrape") or (unlikely and not hints_at(name, "asking")):
+            columns[name] = _SCRAPED
+    if likely:
+        # Of listing, contract and closing, the sale is the last. A column with many gaps would cost its rows.
+        table = pd.DataFrame(days)[likely]
+        latest = table.eq(table.max(axis=1), axis=0).mean()
+        name = max(likely, key=lambda name: (round(latest[name], 1), days[name].nunique(), name))
+        columns[name] = replace(columns[name], role="date")
+
+
+def _is_scrape(sample: Sample, days: pd.Series, span: float, spans: dict[str, float], possible: list[str]) -> bool:
+    """A few weeks, which either follow years of other dates or go through the market an area at a time."""
+    if span > _SCRAPE_DAYS:
+        return False
+    if any(spans[name] > max(365, 8 * span) for name in possible) and span < _SCRAPE_DAYS / 2:
+        return True
+    if not 1 < days.nunique() < len(days) / 10:
+        return False
+    for name in named(sample.columns, "category"):
+        labels = sample.cells[name]
+        chance = labels.value_counts(normalize=True).max()
+        by_day = labels.groupby(days).value_counts().groupby(level=0).max().sum() / days.notna().sum()
+        restates = labels.str.contains(r"\d\d").mean() > 0.5 or labels.nunique() == 7  # a period, or the weekday
+        if chance < 0.6 and not restates and by_day - chance > _SAME_AREA * (1 - chance):
+            return np.isnan(date_part(labels, "month")).mean() > 0.5
+    return False
+
+
+def _refuse_unread(sample: Sample) -> None:
+    """Training on a sale date taken for a label would quietly lose time, and validate on the future."""
+    called_so = [name for name in sample.open_columns() if says_only(name, "sale", "date", "filler")]
+    called_so = [name for name in called_so if hints_at(name, "sale") and not says_only(name, "sale", "filler")]
+    if any(sample.columns[name].dates for name in called_so):
+        return
+    for name in called_so:
+        cells = filled_sample(sample.cells[name])
+        if (cells.str.contains(r"\d\d") & (cells.str.len() > 4)).any():
+            problem = (
+                f'Column "{name}" looks like the sale date, but its cells, such as "{cells.iloc[0][:40]}", '
+                "are not all dates."
+            )
+            remedy = "Write them as 2024-01-31, or pass "
+            raise InputError(problem, remedy, Option("role", f'"{name}=ignore"'), ".", column=name)
+
+
+def _from_parts(sample: Sample) -> None:
+    """A year of sale, with its month or quarter if there is one."""
+    columns = sample.columns
+    short = [name for name in sample.open_columns("number", "category") if not columns[name].dates]
+    short = [name for name in short if sample.cells[name].nunique() < 400 and sample.cells[name].str.len().max() < 15]
+    years = {name: pd.Series(date_part(sample.cells[name], "year")) for name in short}
+    years = {name: each for name, each in years.items() if each.notna().mean() > 0.5}
+    parts = {name: part for name in short if name not in years and (part := _part_of_year(sample, name))}
+    year = sole(columns, "year")
+    likely = [name for name in years if _is_sale_year(sample, name, years, parts)]
+    if not year and likely:
+        year = max(likely, key=lambda name: (hints_at(name, "sale"), years[name].mean()))
+        columns[year] = Column("year")
+    if not year and (given := named(columns, *DATE_PARTS)):
+        problem = f'"{given[0]}" was given as part of the sale date, but no column holds its year.'
+        raise InputError(problem, "Name it with ", Option("role", "COLUMN=year"), ".", column=given[0])
+    if year and not named(columns, "month", "quarter"):
+        beside = [name for name in parts if _adjacent(sample, name, year) or hints_at(name, "month", "quarter")]
+        if beside:
+            name = max(beside, key=lambda name: (hints_at(name, "sale"), parts[name] == "month"))
+            columns[name] = Column(parts[name])
+
+
+def _part_of_year(sample: Sample, name: str) -> str | None:
+    """Numbers from 1 to 12 must be named as months, or be spread about evenly over all twelve."""
+    cells = filled_sample(sample.cells[name])
+    if len(cells) < len(sample.cells) / 2 or cells.nunique() > 40 or _of_another_event(sample, name):
+        return None
+    worded = not cells.str.fullmatch(r"[\d.]+").any()
+    if worded and cells.nunique() not in (4, 12) and not hints_at(name, "month", "quarter"):
+        return None
+    if says_only(name, "quarter", "sale", "filler") and np.isfinite(date_part(cells, "quarter")).mean() > _NEARLY_ALL:
+        return "quarter"
+    months = pd.Series(date_part(cells, "month"))
+    if months.notna().mean() < _NEARLY_ALL:
+        return None
+    shares = months.value_counts(normalize=True)
+    even = len(shares) == 12 and shares.min() > 0.02 and shares.max() < 0.2
+    named_so = says_only(name, "month", "sale", "date", "filler") and hints_at(name, "month")
+    return "month" if worded or named_so or (even and not hints_at(name, "count")) else None
+
+
+def _is_sale_year(sample: Sample, name: str, years: dict[str, pd.Series], parts: dict[str, str]) -> bool:
+    """Unless its name says so, something must set it apart from the year of building."""
+    own = years[name]
+    if _of_another_event(sample, name) or own.between(_FIRST_YEAR, date.today().year + 1).mean() < _NEARLY_ALL:
+        return False
+    if hints_at(name, "sale") and hints_at(name, "year", "date"):
+        return True
+    others = [each for other, each in years.items() if other != name]
+    if own.max() - own.min() > _MOST_YEARS or any((own < each).mean() > 0.2 for each in others):
+        return False
+    if says_only(name, "year") and (others or any(hints_at(part, "month", "quarter") for part in parts)):
+        return True
+    return any(_adjacent(sample, name, part) and sample.follows_price(part) < 0.15 for part in parts)
+
+
+def _adjacent(sample: Sample, first: str, second: str) -> bool:
+    return abs(sample.cells.columns.get_loc(first) - sample.cells.columns.get_loc(second)) == 1
