@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, count, quoted, some
-from shared.tables.cells import is_missing
-from shared.tables.files import Row, Sheet, check_width, format_suffix, open_sheets, read_parquet
-from shared.tables.frames import column_numbers, column_text, holds_numbers
+from shared.tables.cells import MISSING, is_missing
+from shared.tables.files import Row, Sheet, check_width, format_suffix, open_sheets, parquet_file
+from shared.tables.frames import Numbers, frame_cells, frame_numbers
 
 TableSource: TypeAlias = Path | str | pd.DataFrame
 FRAME = Path("the DataFrame")
@@ -65,88 +65,63 @@ def table_sources(given: TableSource | Sequence[TableSource]) -> list[Path | pd.
     return [source if isinstance(source, pd.DataFrame) else Path(source) for source in each]
 
 
-def read_table(path: Path | pd.DataFrame) -> Table:
-    """Read a file's table. A workbook gives its largest sheet, and every other with the same header."""
-    if isinstance(path, pd.DataFrame):
-        return _frame_table(path)
-    table = _parquet_table(path) if format_suffix(path) == ".parquet" else _sheets_table(path)
-    if table is None:
-        raise InputError(f"{path} has no listings: it needs a header and at least one row below it.")
-    return table
+def read_table(path: Path | pd.DataFrame, known: Iterable[str] = ()) -> Table:
+    """Read a file's table. A workbook gives its largest sheet, and every other with the same header.
 
-
-def _frame_table(frame: pd.DataFrame) -> Table:
-    """Every row of a DataFrame is a listing, however it looks. Its index is left out."""
-    check_width(FRAME, frame.shape[1])
-    if frame.empty:
+    Every row of a DataFrame is a listing, however it looks, and its index is left out.
+    `known` are names and labels that the file may hold. They settle an encoding that its few words leave in doubt.
+    """
+    if not isinstance(path, pd.DataFrame):
+        return _parquet_table(path) if format_suffix(path) == ".parquet" else _sheets_table(path, known)
+    check_width(FRAME, path.shape[1])
+    if path.empty:
         raise InputError("The DataFrame is empty.")
-    cells = _frame_cells(frame)
-    names, _ = _column_names(cells, [str(name).strip() for name in frame.columns])
-    return Table(FRAME, _named(cells, names), np.zeros(len(cells), dtype=int), typed=_typed(frame, names))
+    return _table(FRAME, frame_cells(path), [str(name).strip() for name in path.columns], typed=frame_numbers(path))
 
 
-def _parquet_table(path: Path) -> Table | None:
+def _parquet_table(path: Path) -> Table:
     """The schema is the header. Blank rows and totals are passed over, as the file may be a converted sheet."""
-    frame = read_parquet(path)
-    cells = _frame_cells(frame)
+    with parquet_file(path) as file:
+        # Arrow's types, because NumPy's would round a column of large integers that has a gap.
+        frame = file.read().to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    cells = frame_cells(frame)
     cells = cells[(cells != "").any(axis=1)]
-    if cells.empty:
-        return None
-    header = [" ".join(name.split()) for name in frame.columns]
-    found = _listings_table(path, cells, header, np.zeros(len(cells), dtype=int))
-    if found is None:
-        return None
-    table, names = found
-    rows = table.cells.index.to_numpy() - 1
-    return replace(table, typed={name: values[rows] for name, values in _typed(frame, names).items()})
+    if cells.empty or (aside := _not_listings(cells)).all():
+        raise InputError(f"{path} has no listings.")
+    return _table(path, cells, [" ".join(name.split()) for name in frame.columns], aside, typed=frame_numbers(frame))
 
 
-def _frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
-    """A frame as text, with rows numbered from 1 and columns from 0."""
-    cells = pd.DataFrame({at: column_text(column) for at, (_, column) in enumerate(frame.items())})
-    cells.index = pd.Index(np.arange(1, len(cells) + 1))
-    return cells
-
-
-def _typed(frame: pd.DataFrame, names: dict[int, str]) -> dict[str, np.ndarray]:
-    columns = {name: frame.iloc[:, at] for at, name in names.items()}
-    return {name: column_numbers(column) for name, column in columns.items() if holds_numbers(column)}
-
-
-def _sheets_table(path: Path) -> Table | None:
-    sheets = [(sheet, table) for sheet in open_sheets(path) if (table := _sheet_table(path, sheet))]
-    if not sheets:
-        return None
-    largest_sheet, largest = sheets[0]
-    names = list(largest.cells)
-    alike = []
-    notes = []
-    sheet_rows = {}
-    for sheet, table in sheets:
+def _sheets_table(path: Path, known: Iterable[str]) -> Table:
+    sheets, notes = open_sheets(path, known)
+    alike: dict[str, Table] = {}
+    for sheet in sheets:
+        if not (table := _sheet_table(path, sheet, needs_header=not alike)):
+            continue
+        names = list(next(iter(alike.values()), table).cells)
         table = spelled_as(table, names)
         if set(table.cells) == set(names):
-            alike.append(table)
-            sheet_rows[sheet.name] = len(table.cells)
+            alike[sheet.name] = table
             notes += table.notes
         else:
             notes.append(f'{path}: sheet "{sheet.name}" has other columns than the largest sheet, and was not read.')
+    if not alike:
+        raise InputError(" ".join([f"{path} has no listings: it needs a header and a row below it.", *notes]))
     if len(alike) > 1:
-        notes.append(f"{path}: the sheets {quoted(sheet_rows)} have the same columns, and are read as one table.")
-    cells = pd.concat([table.cells for table in alike])
-    excess = np.concatenate([table.excess for table in alike])
-    return Table(path, cells, excess, largest_sheet.decimal_point, notes, sheet_rows if largest_sheet.name else {})
+        notes.append(f"{path}: the sheets {quoted(alike)} have the same columns, and are read as one table.")
+    cells = pd.concat([table.cells for table in alike.values()])
+    excess = np.concatenate([table.excess for table in alike.values()])
+    sheet_rows = {name: len(table.cells) for name, table in alike.items() if name}
+    return Table(path, cells, excess, sheets[0].decimal_point, notes, sheet_rows)
 
 
-def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
+def _sheet_table(path: Path, sheet: Sheet, needs_header: bool) -> Table | None:
     rows = (row for row in sheet.rows if any(map(str.strip, row[1])))
-    head = []
-    for row in islice(rows, _HEADER_SEARCH_ROWS):
-        check_width(path, _last_filled(row[1]))
-        head.append(row)
+    head = list(islice(rows, _HEADER_SEARCH_ROWS))
+    check_width(path, max((_last_filled(cells) for _, cells in head), default=0))
     if len(head) < 2:
         return None
     at = _header_position([cells for _, cells in head])
-    _, header_cells = head[at]
+    line, header_cells = head[at]
     width = max(_last_filled(cells) for _, cells in head[at:])
     header = [" ".join(name.split()) for name in header_cells[:width]]
     body = (row for row in chain(head[at + 1 :], rows) if row[1] != header_cells)
@@ -154,27 +129,51 @@ def _sheet_table(path: Path, sheet: Sheet) -> Table | None:
     if not chunks:
         return None
     cells = pd.concat([chunk for chunk, _ in chunks])
-    excess = np.concatenate([flags for _, flags in chunks])
-    found = _listings_table(path, cells, header, excess)
-    return found[0] if found else None
-
-
-def _listings_table(
-    path: Path, cells: pd.DataFrame, header: list[str], excess: np.ndarray
-) -> tuple[Table, dict[int, str]] | None:
-    """The rows that are listings, if any are, and the name that each column's position was given."""
+    if needs_header and _looks_like_data(header, cells[:_HEADER_SEARCH_ROWS]):
+        problem = f"{path}, line {line}: the first row looks like data ({quoted(header, 4)}), and a header is needed."
+        raise InputError(problem, "Add a row of column names above it.")
     aside = _not_listings(cells)
-    if aside.all():
-        return None
+    excess = np.concatenate([flags for _, flags in chunks])
+    return None if aside.all() else replace(_table(path, cells, header, aside), excess=excess[~aside])
+
+
+def _looks_like_data(header: list[str], cells: pd.DataFrame) -> bool:
+    """Whether more names are numbers shaped like those below them than are words over numbers."""
+    votes = 0
+    for name, below in zip(header, cells.to_numpy().T, strict=True):
+        position_or_year = re.fullmatch(r"(19|20)\d\d", name) or name in map(str, range(2 * len(header)))
+        if not _NUMERIC.fullmatch(name):
+            votes -= name.lower() not in MISSING and all(map(_NUMERIC.fullmatch, below))
+        elif not position_or_year:
+            votes += re.sub(r"\d", "0", name) in {re.sub(r"\d", "0", cell) for cell in below}
+    return votes > 0
+
+
+def _table(
+    path: Path, cells: pd.DataFrame, header: list[str], aside: np.ndarray | None = None, typed: Numbers | None = None
+) -> Table:
+    """Names the columns, given by position. One is dropped if it has no name or content, or repeats another's."""
     notes = []
-    if aside.any():
+    if aside is not None and aside.any():
         what = count(aside.sum(), "row")
         notes.append(f"{path}: passed over {what} of totals, units or notes (line {some(cells.index[aside])}).")
-    cells = cells[~aside]
-    names, repeated = _column_names(cells, header)
-    if repeated:
+        cells = cells[~aside]
+    names: dict[int, str] = {}
+    position_of_key: dict[str, int] = {}
+    for at, name in enumerate(header):
+        if not name and (cells[at] == "").all():
+            continue
+        name = name or f"Unnamed: {at}"
+        if name_key(name) in position_of_key:
+            if cells[position_of_key[name_key(name)]].equals(cells[at]):
+                continue
+            name = f"{name} (column {at + 1})"
+        position_of_key[name_key(name)] = at
+        names[at] = name
+    if repeated := [name for at, name in names.items() if header[at] not in ("", name)]:
         notes.append(f"{path}: columns that repeat a name are called {quoted(repeated)}.")
-    return Table(path, _named(cells, names), excess[~aside], notes=notes), names
+    numbers = {names[at]: values[cells.index - 1] for at, values in (typed or {}).items() if at in names}
+    return Table(path, cells[list(names)].rename(columns=names), np.zeros(len(cells), int), notes=notes, typed=numbers)
 
 
 def _last_filled(cells: list[str]) -> int:
@@ -199,16 +198,10 @@ def _header_position(rows: list[list[str]]) -> int:
 def _chunks(rows: Iterator[Row], width: int) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
     """Rows as compact frames, so that few Python strings are alive at once."""
     while chunk := list(islice(rows, _CHUNK_CELLS // width)):
-        excess = np.array([0 if len(cells) == width else _excess(cells, width) for _, cells in chunk], dtype=int)
+        excess = np.array([any(map(str.strip, cells[width:])) - (len(cells) < width) for _, cells in chunk])
         even = [cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in chunk]
         frame = pd.DataFrame(even, index=[line for line, _ in chunk], dtype="str")
         yield frame.apply(lambda column: column.str.strip()), excess
-
-
-def _excess(cells: list[str], width: int) -> int:
-    if len(cells) < width:
-        return -1
-    return int(_last_filled(cells) > width)
 
 
 def _not_listings(cells: pd.DataFrame) -> np.ndarray:
@@ -233,29 +226,3 @@ def _not_listings(cells: pd.DataFrame) -> np.ndarray:
         if len(words) == 1 and _TOTAL.fullmatch(cells.iat[at, label]) and (cells[label] == words[0]).sum() == 1:
             aside[at] = True
     return aside
-
-
-def _column_names(cells: pd.DataFrame, header: list[str]) -> tuple[dict[int, str], list[str]]:
-    """The name of each column to keep, by position, and the new names of those that repeat an earlier one's.
-
-    A column is dropped if it has neither name nor content, or repeats both of another's.
-    """
-    names: dict[int, str] = {}
-    position_of_key: dict[str, int] = {}
-    repeated = []
-    for at, name in enumerate(header):
-        if not name and (cells[at] == "").all():
-            continue
-        name = name or f"Unnamed: {at}"
-        if name_key(name) in position_of_key:
-            if cells[position_of_key[name_key(name)]].equals(cells[at]):
-                continue
-            name = f"{name} (column {at + 1})"
-            repeated.append(name)
-        position_of_key[name_key(name)] = at
-        names[at] = name
-    return names, repeated
-
-
-def _named(cells: pd.DataFrame, names: dict[int, str]) -> pd.DataFrame:
-    return pd.DataFrame({name: cells[at] for at, name in names.items()})

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -24,12 +25,19 @@ class Listings:
     """Every table's rows in order, indexed from 0; "" where a cell is empty or its table lacks the column."""
 
     @classmethod
-    def read(cls, paths: Sequence[Path | pd.DataFrame], spellings: Iterable[str] = ()) -> "Listings":
-        """Read tables. A column is spelled as in `spellings`, or else as in the first table that has it."""
-        tables = []
+    def read(
+        cls, paths: Sequence[Path | pd.DataFrame], spellings: Iterable[str] = (), labels: Sequence[str] = ()
+    ) -> "Listings":
+        """Read tables. A column is spelled as in `spellings`, or else as in the first table that has it.
+
+        Those names, a model's `labels` and the first rows of earlier tables settle a short file's encoding.
+        """
+        tables: list[Table] = []
         names = list(spellings)
         for path in paths:
-            tables.append(spelled_as(read_table(path), names))
+            earlier = (cell for table in tables for cell in table.cells[:500].to_numpy().flat)
+            known = chain(names, labels, earlier)
+            tables.append(spelled_as(read_table(path, known), names))
             names += list(tables[-1].cells)
         return cls(tables, pd.concat([table.cells for table in tables], ignore_index=True).fillna(""))
 

@@ -129,3 +129,28 @@ def test_any_quoted_text_survives_any_separator(notes, separator):
 
 def test_utf8_stays_utf8_among_symbols_and_control_codes():
     assert read("id,title\n1,\x1b[32m★★★ Côte\n2,♥\n").cells.title[2].endswith("Côte")
+
+
+BODY = "A2,478000,2023-10-13,zone c,78.3,1956\nA3,695000,2023-01-02,zone f,98.7,2018\n"
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "A1,532000,2023-11-29,zone d,84.6,1990",
+        "A1,532000,2023-11-29,,NA,1990",
+        "A1,on request,2023-11-29,zone d,84.6,1990",
+        "Sales of 2023\nA1,532000,2023-11-29,zone d,84.6,1990",
+    ],
+)
+def test_a_file_without_a_header_is_refused(first):
+    with pytest.raises(InputError, match=r"first row looks like data.*header is needed"):
+        read(f"{first}\n{BODY}")
+
+
+@pytest.mark.parametrize(
+    "header", ["0,1,2,3,4,5", "1,2,3,4,5,6", "c1,c2,c3,c4,c5,c6", "id,2019,2020,zone,2021,2022", "id,2024-01,a,b,c,d"]
+)
+@pytest.mark.parametrize("body", [BODY, "1,2,3,4,5,6\n2,1,4,3,6,7\n", "a,1900,2050,b,1200,1300\n" * 2])
+def test_numbers_may_be_names(header, body):
+    assert list(read(f"{header}\n{body}").cells) == header.split(",")
