@@ -1,186 +1,340 @@
-"""Numbers as listings spell them: "$1,250,000", "120 m²", "1 250,5", "2100 - 2850", "61 years 04 months"."""
+"""Numbers as listings spell them: "$1,250,000", "120 m²", "1 250,5", "2100 - 2850", "1億280万円", "£300 pw"."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
-from typing import Literal
+from contextlib import suppress
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from shared.errors import InputError, Option, count, quoted
+from shared.tables.amount_words import UNITS, Form, Meaning, ratio, read_form, units_named
 from shared.tables.cells import is_missing
 from shared.tables.layout import name_words
 
 Decimal = Literal["point", "comma"]
 
-CURRENCY = r"(?:(?:us|au|ca|nz|hk|[acrs])?\$|[€£¥₹₩₽]|usd|eur|gbp|chf|cad|aud|sgd|inr|aed|sek|nok|dkk|pln|rs\.?|kr\.?)"
-
-# Each unit's spellings, what it measures, and its size in square metres, metres or years.
-_UNITS = {
-    "m2": (r"m2|sq\.? ?m(?:eters?|etres?)?|square met(?:er|re)s?|qm", "area", 1.0),
-    "sqft": (r"ft2|sf|sq\.? ?f(?:ee)?t|square f(?:ee|oo)t", "area", 0.09290304),
-    "sqyd": (r"sq\.? ?y(?:ar)?ds?|square yards?", "area", 0.83612736),
-    "acre": (r"ac|acres?", "area", 4046.8564224),
-    "hectare": (r"ha|hectares?", "area", 10_000.0),
-    "km": (r"km", "length", 1000.0),
-    "m": (r"m|met(?:er|re)s?", "length", 1.0),
-    "mile": (r"mi|miles?", "length", 1609.344),
-    "ft": (r"ft|feet", "length", 0.3048),
-    "year": (r"y(?:ea)?rs?", "time", 1.0),
-    "month": (r"months?", "time", 1 / 12),
-    "week": (r"weeks?", "time", 7 / 365.25),
-    "day": (r"days?", "time", 1 / 365.25),
-}
-_UNIT = re.compile("|".join(rf"(?P<{name}>{spellings})\b" for name, (spellings, _, _) in _UNITS.items()))
-_MULTIPLES = {"k": 1e3, "thousand": 1e3, "lakh": 1e5, "lac": 1e5, "m": 1e6, "mn": 1e6, "mio": 1e6}
-_MULTIPLES |= {"million": 1e6, "cr": 1e7, "crore": 1e7, "万": 1e4}
-_DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|[.,]\d+)(?:e[-+]?\d{1,3})?"
-_MULTIPLE = rf"(?:{'|'.join(_MULTIPLES)})s?\b"
-_NUMBER = re.compile(
-    r"(?:(?:about|approx\.?|ca\.?|circa|from|before|after|over|under|[~<>≈≤≥])\s?)?"
-    rf"(?P<sign>[-+(]?)\s?(?P<currency>{CURRENCY})?\s?(?P<inner_sign>-?)(?P<low>{_DIGITS})"
-    rf"(?:\s?(?P<low_multiple>{_MULTIPLE})?\s?(?:-|–|to)\s?{CURRENCY}?\s?(?P<high>{_DIGITS}))?"
-    r"(?:[.,]-|\.(?!\S))?(?P<rest>.*)"
+_DIGITS = re.compile(
+    r"""(?!(?<=[mм])[23](?![\d.,]?\d)|(?<=ft)2\b)      # part of a unit, as in m2
+        ((?: \d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?  # 1 250 000,5
+           | \d+(?:[.,]\d+)*                           # 1,250,000.5
+           | (?<!\w)[.,]\d+                            # .5, but not Rs.5
+         )(?:e[-+]?\d{1,3})?)""",
+    re.VERBOSE | re.IGNORECASE,
 )
-_TRAILING_CURRENCY = re.compile(rf"(?:{_MULTIPLE}\s?)?{CURRENCY}(?![a-z])")
 _PLAIN = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_EITHER_WAY = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 _GROUPED = {
-    "point": re.compile(r"(?:\d*|\d{1,3}(?:,\d{2,3})*,\d{3})(?:\.\d+)?(?:e[-+]?\d+)?"),
-    "comma": re.compile(r"(?:\d*|\d{1,3}(?:\.\d{3})+)(?:,\d+)?(?:e[-+]?\d+)?"),
+    "point": re.compile(r"(?:\d*|\d{1,3}(?:,\d{2,3})*,\d{3})(?:\.\d+)?(?:[eE][-+]?\d+)?"),
+    "comma": re.compile(r"(?:\d*|\d{1,3}(?:\.\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?"),
 }
+_MOST_TERMS = 4
+_MOST_TAGS = 200  # rarer ones are taken to be on another scale
+_COUNTS = np.arange(0, 20.5, 0.5)  # of rooms, baths or floors
+_STRAY_SHARE = 0.02  # of cells that cannot be converted; more stop the run
+# How many times larger one group of cells may typically be than another, for both to be on one scale.
+_GAP_WITH_WORD = 3  # where a word is unknown
+_GAP_WITH_UNIT = 20  # acres are given for the larger lots, and square feet for the smaller
+_GAP_WITH_SCALE = 30  # about half way to the next scale word
+_GAP_WITHOUT_WORD = 100  # "850" among "1.2 tỷ" has lost its scale
 
 
-@dataclass(frozen=True)
-class _Spelled:
-    """A cell taken apart, before the decimal mark is known."""
+class _Tag(NamedTuple):
+    """What a cell says that cannot be converted."""
 
-    digits: tuple[str, ...]
-    factors: tuple[float, ...]
-    money: bool = False
-    unit: str | None = None
+    currency: str = ""
     word: str = ""
-    """The first word after the number, when it is no unit or currency."""
-    extra: float = 0.0
-    """The months of "61 years 04 months", in the first unit."""
-
-    def value(self, decimal: Decimal) -> float:
-        if not all(_GROUPED[decimal].fullmatch(part) for part in self.digits):
-            return np.nan
-        thousands = "," if decimal == "point" else "."
-        mark = "." if decimal == "point" else ","
-        ends = [float(part.replace(thousands, "").replace(mark, ".")) for part in self.digits]
-        return sum(end * factor for end, factor in zip(ends, self.factors, strict=True)) / len(ends) + self.extra
+    scaled: bool = False
 
 
-def _take_apart(cell: str) -> _Spelled | None:
-    found = _NUMBER.fullmatch(" ".join(unicodedata.normalize("NFKC", cell[:120]).lower().replace("−", "-").split()))
-    if not found:
-        return None
-    rest = found["rest"].strip()
-    negative = "-" in (found["sign"], found["inner_sign"], rest) or (found["sign"] == "(" and rest.endswith(")"))
-    rest = rest.strip("-+) ")
-    money = bool(found["currency"] or _TRAILING_CURRENCY.match(rest))
-    factor = 1.0
-    multiple = re.match(_MULTIPLE, rest)
-    # "1.2M" and "$1.2 m" are millions; "120 m" is a length.
-    if multiple and (multiple[0] != "m" or money or cell.endswith("M")):
-        factor = _MULTIPLES[multiple[0].rstrip("s")]
-        rest = rest[multiple.end() :].strip()
-    digits = tuple(re.sub("[ '’]", "", part) for part in (found["low"], found["high"]) if part)
-    low_factor = _MULTIPLES[found["low_multiple"].rstrip("s")] if found["low_multiple"] else factor
-    factors = (-low_factor if negative else low_factor, factor)[: len(digits)]
-    if money or rest in ("", "%"):
-        return _Spelled(digits, factors, money)
-    if (unit := _UNIT.match(rest)) and (name := unit.lastgroup):
-        more = re.fullmatch(r",? (\d+) (.+)", rest[unit.end() :])
-        smaller = _UNIT.fullmatch(more[2]) if more else None
-        extra = int(more[1]) * _ratio(smaller.lastgroup, name) if more and smaller else 0.0
-        return _Spelled(digits, factors, unit=name, extra=extra)
-    word = re.match(r" ([^\W\d]\w*)", found["rest"])
-    if not word:
-        return None
-    stem = word[1].removesuffix("s").removesuffix("ie").removesuffix("y")
-    return _Spelled(digits, factors, word=stem)
+class _Reading(NamedTuple):
+    """How a column is read, which a later file must follow."""
 
-
-def _ratio(unit: str | None, to: str | None) -> float:
-    if unit is None or to is None:
-        return 1.0
-    return _UNITS[unit][2] / _UNITS[to][2] if _UNITS[unit][1] == _UNITS[to][1] else np.nan
+    unit: str
+    tags: list[_Tag]
+    """Those that are on the column's scale."""
+    settled: dict[str, str]
+    """The meanings of its words that have several."""
 
 
 class NumberColumn:
-    """One column's cells, each distinct spelling examined once."""
+    """One column's cells. Each distinct cell is split once, and each distinct wording is read once."""
 
     def __init__(self, cells: pd.Series) -> None:
         self.name = str(cells.name)
         self._codes, self._distinct = pd.factorize(cells)
         self._counts = np.bincount(self._codes, minlength=len(self._distinct))
-        self._present = ~is_missing(pd.Series(self._distinct)).to_numpy()
+        present = ~is_missing(pd.Series(self._distinct)).to_numpy()
+        self._filled = int(self._counts[present].sum())
         self._plain = np.asarray(self._distinct.str.fullmatch(_PLAIN))
-        others = np.flatnonzero(self._present & ~self._plain)
-        parts = zip(others, map(_take_apart, self._distinct[others].tolist()), strict=True)
-        self._spelled = {at: spelled for at, spelled in parts if spelled}
+        self._digits: dict[int, list[str]] = {}
+        self._wording = np.where(self._plain, 1, 0)
+        """Each distinct cell's place in `_wordings`, which starts with no number and with a plain one."""
+        self._wordings: dict[tuple[tuple[str, ...], bool], int] = {((), False): 0, (("", ""), False): 1}
+        others = np.flatnonzero(present & ~self._plain)
+        for at, cell in zip(others.tolist(), self._distinct[others].tolist(), strict=True):
+            parts = _DIGITS.split(_tidied(cell), maxsplit=_MOST_TERMS)
+            if len(parts) > 1:
+                self._digits[at] = parts[1::2]
+                like_code = parts[1].isdigit() and (len(parts[1]) < 3 or len(parts[0]) == 1)
+                self._wording[at] = self._wordings.setdefault((tuple(parts[::2]), like_code), len(self._wordings))
+        self._cells_worded = np.bincount(self._wording, self._counts, minlength=len(self._wordings))
+
+    def share_read(self) -> float:
+        """The share of the filled cells that give a number, whether or not they are all on one scale."""
+        readable = np.isfinite(self._amounts(self._own[0], "point"))
+        return float(self._counts[readable].sum() / max(self._filled, 1))
 
     def is_numeric(self) -> bool:
         """Whether these are numbers with a few stray cells, and not labels such as "4 ROOM", "EXECUTIVE"."""
-        present = self._counts[self._present].sum()
-        read = self._counts[self._plain].sum() + sum(self._counts[at] for at in self._spelled)
-        worded = [at for at, spelled in self._spelled.items() if spelled.word]
-        if self._counts[worded].sum() > 0.1 * present:
-            return read >= 0.99 * present and len({self._spelled[at].word for at in worded}) <= 3
-        return bool(read >= 0.9 * present or (present > 3 and read == present - 1))
+        forms = self._own[0]
+        read = self._cells_worded[list(forms)].sum()
+        words = {at: form.word for at, form in forms.items() if form.word and not (form.currency or form.unit)}
+        if self._cells_worded[list(words)].sum() > 0.1 * self._filled:
+            return bool(read >= 0.99 * self._filled) and len(set(map(_stem, words.values()))) <= 3
+        return bool(read >= 0.9 * self._filled or (self._filled > 3 and read == self._filled - 1))
 
     def decimal_votes(self) -> Counter[Decimal]:
         """How many distinct cells can be read with only one of the two decimal marks."""
-        plain = self._distinct[self._plain]
-        pointed = plain.str.contains(".", regex=False) & ~plain.str.fullmatch(f"[-+]?{_EITHER_WAY.pattern}")
-        votes: Counter[Decimal] = Counter({"point": int(pointed.sum())})
-        for spelled in self._spelled.values():
-            point = spelled.value("point")
-            comma = spelled.value("comma")
-            if np.isnan(point) != np.isnan(comma):
-                votes["comma" if np.isnan(point) else "point"] += 1
-            elif spelled.money and abs(spelled.factors[0]) == 1 and _EITHER_WAY.fullmatch(spelled.digits[0]):
-                votes["point" if point > comma else "comma"] += 1  # money has no third decimal
-        return +votes
+        forms = self._own[0]
+        point = np.abs(self._strict_amounts(forms, "point"))
+        comma = np.abs(self._strict_amounts(forms, "comma"))
+        money = self._having([at for at, form in forms.items() if form.currency and not form.scaled])
+        points = (~np.isnan(point) & np.isnan(comma)) | (money & (point > comma))  # money has no third decimal
+        commas = (np.isnan(point) & ~np.isnan(comma)) | (money & (point < comma))
+        return +Counter[Decimal]({"point": int(points.sum()), "comma": int(commas.sum())})
 
+    @np.errstate(all="ignore")
     def either_way(self) -> int | None:
         """The position of a cell, such as 1.234, whose value depends on the decimal mark."""
-        differ = np.flatnonzero(np.abs(self._distinct_values("point") - self._distinct_values("comma")) > 0)
+        forms = self._own[0]
+        differ = np.flatnonzero(np.abs(self._amounts(forms, "point") - self._amounts(forms, "comma")) > 0)
         return int(np.argmax(self._codes == differ[0])) if len(differ) else None
 
     def unit(self) -> str | None:
-        """The unit to give values in: the commonest in the cells or, if most have none, the header's."""
-        units: Counter[str] = Counter()
-        for at, spelled in self._spelled.items():
-            if spelled.unit:
-                units[spelled.unit] += self._counts[at]
-        if units.total() > self._counts[self._present].sum() / 2:
-            return units.most_common(1)[0][0]
-        named = [_UNIT.fullmatch(word) for word in [*name_words(self.name).split(), name_words(self.name)]]
-        return next((unit.lastgroup for unit in named if unit), None)
+        """What `values` needs to read a later file as this one: a unit's name or, if there is more to say, JSON."""
+        reading = self._reading(*self._own, _Reading("", [], {}))
+        if reading.settled or reading.tags != [_Tag()]:
+            return json.dumps(reading, ensure_ascii=False)
+        return reading.unit or None
 
+    @np.errstate(all="ignore")
     def values(self, decimal: Decimal, unit: str | None) -> np.ndarray:
-        """Floats in `unit`, of shape (cells,); NaN where a cell is empty, unreadable, or in an inconvertible unit."""
-        values = self._distinct_values(decimal)
-        unit = unit or self.unit()
-        for at, spelled in self._spelled.items():
-            values[at] *= _ratio(spelled.unit, unit)
-        values[~np.isfinite(values)] = np.nan
-        return values[self._codes]
+        """Floats in `unit`, of shape (cells,); NaN where a cell is empty, unreadable, or one of a few on another scale.
 
-    def _distinct_values(self, decimal: Decimal) -> np.ndarray:
-        values = np.full(len(self._distinct), np.nan)
+        Raises `InputError` if more than a few cannot be converted.
+        """
+        saved = _Reading(unit or "", [_Tag()] if unit else [], {})
+        if unit and unit.startswith("["):
+            name, tags, settled = json.loads(unit)
+            saved = _Reading(name, [_Tag(*tag) for tag in tags], settled)
+        forms, settled = self._settle(saved.settled, saved.unit) if unit else self._own
+        reading = self._reading(forms, settled, saved)
+        ratios = np.full(len(self._wordings), np.nan)
+        tags = set(reading.tags)
+        for at, form in forms.items():
+            if _tag(form) in tags:
+                ratios[at] = ratio(form.unit, UNITS.get(reading.unit)) if form.unit else 1
+        apart = [at for at in forms if np.isnan(ratios[at]) and self._cells_worded[at]]
+        if not self._are_few(apart):
+            raise self._refusal(forms, apart, reading)
+        values = self._amounts(forms, decimal) * ratios[self._wording]
+        return np.where(np.isfinite(values), values, np.nan)[self._codes]
+
+    @cached_property
+    def _own(self) -> tuple[dict[int, Form], dict[str, str]]:
+        return self._settle({}, "")
+
+    def _settle(self, settled: dict[str, str], unit: str) -> tuple[dict[int, Form], dict[str, str]]:
+        """The readable wordings' forms. A word with several meanings gets the one that fits the other cells' size."""
+        wordings = list(self._wordings)
+
+        def read(which: list[int], meanings: dict[str, str]) -> dict[int, Form]:
+            return {at: form for at in which if (form := read_form(*wordings[at], meanings))}
+
+        forms = read(list(range(1, len(wordings))), settled)
+        doubts = {word: meanings for form in forms.values() for word, meanings in form.doubts.items()}
+        for word, meanings in sorted(doubts.items(), key=lambda doubt: doubt[1][0].kind != "scale"):
+            having = [at for at, form in forms.items() if word in form.doubts]
+            sure = {at: form for at, form in forms.items() if not form.doubts and not _tag(form).word}
+            kinds = {"scale", meanings[0].kind, *(form.unit.kind for form in sure.values() if form.unit)}
+            known = [meaning for meaning in meanings if meaning.name and meaning.kind in kinds]
+            usual = self._size(sure)
+            gaps = {each: _gap(self._size(read(having, settled | {word: each.name})), usual) for each in known}
+            fitting = [each for each in known if unit in UNITS and each.kind == UNITS[unit].kind == meanings[0].kind]
+            fitting += sorted((each for each in known if gaps[each] <= _GAP_WITH_SCALE), key=gaps.__getitem__)
+            meaning = (fitting or meanings)[0]
+            forms = {at: form for at, form in forms.items() if word not in form.doubts}
+            forms |= read(having, settled | {word: meaning.name})
+            if meaning != meanings[0] or meaning.name not in UNITS:
+                settled = settled | {word: meaning.name}
+        return forms, settled
+
+    def _reading(self, forms: dict[int, Form], settled: dict[str, str], saved: _Reading) -> _Reading:
+        forms = {at: form for at, form in forms.items() if self._cells_worded[at]}
+        unit = saved.unit or self._find_unit(forms)
+        if f"/{unit}" in UNITS and {form.unit.kind for form in forms.values() if form.unit} == {"period"}:
+            unit = f"/{unit}"  # a header's "month" over rents
+        groups: dict[_Tag, dict[int, Form]] = {}
+        for at, form in forms.items():
+            groups.setdefault(_tag(form), {})[at] = form
+        by_count = sorted(groups, key=lambda tag: -self._cells_worded[list(groups[tag])].sum())
+        tags = list(saved.tags or by_count[:1] or [_Tag()])
+        if others := [tag for tag in by_count if tag not in tags][:_MOST_TAGS]:
+            usual = self._size({at: form for at, form in forms.items() if _tag(form) in tags}, unit)
+            for tag in others:
+                if self._on_one_scale(tag, groups[tag], tags, usual, unit):
+                    tags.append(tag)
+        return _Reading(unit, tags, settled)
+
+    def _find_unit(self, forms: dict[int, Form]) -> str:
+        """That of the bare numbers, by the header or else by their size; without them, the cells' commonest."""
+        in_header = units_named(name_words(self.name))
+        units: Counter[Meaning] = Counter()
+        for at, form in forms.items():
+            if form.unit:
+                units[form.unit] += self._cells_worded[at]
+        if not units:
+            return in_header[0].name if in_header else ""
+        commonest = units.most_common(1)[0][0]
+        bare = {at: form for at, form in forms.items() if not form.unit and not _tag(form).word}
+        if not bare or self._are_few(list(bare)):
+            return commonest.name
+        if named := [unit.name for unit in in_header if unit.kind == commonest.kind]:
+            return named[0]
+        size = self._size({at: form for at, form in forms.items() if form.unit == commonest})
+        gaps = {name: _gap(size / UNITS[name].size, self._size(bare)) for name in (commonest.name, *commonest.beside)}
+        best, *others = sorted(gaps, key=gaps.__getitem__)
+        unclear = gaps[best] > _GAP_WITH_UNIT or any(gaps[other] < _GAP_WITH_WORD * gaps[best] for other in others)
+        return "" if unclear else best
+
+    def _on_one_scale(self, tag: _Tag, forms: dict[int, Form], tags: list[_Tag], usual: float, unit: str) -> bool:
+        """Whether these cells can stand beside those with `tags`, whose size is `usual`: NaN if this file has none."""
+        codes = set(tag.currency.split())
+        if codes and any(other.currency and codes.isdisjoint(other.currency.split()) for other in tags):
+            return False
+        main = tags[0]
+        size = self._size(forms, unit)
+        gap = _gap(size, usual)
+        if tag.word == main.word:
+            return not gap > _GAP_WITHOUT_WORD
+        amounts = self._amounts(forms, self._likely_mark)[self._having(list(forms))]
+        counts = not (unit or codes or main.currency or usual > _COUNTS[-1]) and bool(np.isin(amounts, _COUNTS).all())
+        same_stem = _stem(tag.word)[:4] == _stem(main.word)[:4]
+        complete = bool(codes) or all(form.unit for form in forms.values())
+        if np.isnan(usual):
+            as_in_header = bool(unit and main == _Tag() and units_named(tag.word.removesuffix("3")))  # m3, /sqft
+            needs_no_scale = complete and not tag.scaled and size >= 100
+            return counts or same_stem or as_in_header or needs_no_scale or tag == _Tag()
+        related = same_stem or complete or _Tag() in (tag, main)
+        return (related and counts) or ((related or counts) and not gap > _GAP_WITH_WORD)
+
+    def _refusal(self, forms: dict[int, Form], apart: list[int], reading: _Reading) -> InputError:
+        def examples(which: list[int]) -> str:
+            kinds = {(_tag(forms[at]), forms[at].unit): at for at in reversed(which) if self._cells_worded[at]}
+            return quoted((self._distinct[np.argmax(self._wording == at)][:40] for at in sorted(kinds.values())), 4)
+
+        main = reading.tags[0]
+        trained = " ".join(filter(None, [main.currency[:3], main.word, reading.unit])) or "plain numbers"
+        others = examples(sorted(set(forms) - set(apart))) or f"what it held before ({trained})"
+        cells = count(int(self._cells_worded[apart].sum()), "cell")
+        return InputError(
+            f'Column "{self.name}" has {cells} such as {examples(apart)}, which cannot be converted to match {others}.',
+            "Write them all in one unit and currency, or name the unit of bare numbers in the header, or pass ",
+            *(Option("role", f'"{self.name}=ignore"'), " when training."),
+            column=self.name,
+        )
+
+    def _are_few(self, wordings: list[int]) -> bool:
+        """Two cells are always few, unless they are over a quarter of the column."""
+        return bool(self._cells_worded[wordings].sum() <= max(_STRAY_SHARE * self._filled, min(2, self._filled / 4)))
+
+    def _having(self, wordings: list[int]) -> np.ndarray:
+        return np.isin(self._wording, wordings)
+
+    @np.errstate(all="ignore")
+    def _size(self, forms: dict[int, Form], bare_unit: str = "") -> float:
+        """The median of these cells, other than zeros, in square metres, metres or years."""
+        sizes = np.full(len(self._wordings), UNITS[bare_unit].size if bare_unit else 1.0)
+        for at, form in forms.items():
+            sizes[at] = form.unit.size if form.unit else sizes[at]
+        amounts = np.abs(self._amounts(forms, self._likely_mark)) * sizes[self._wording]
+        usable = np.isfinite(amounts) & (amounts > 0)
+        return float(np.median(amounts[usable].repeat(self._counts[usable]))) if usable.any() else np.nan
+
+    @cached_property
+    def _likely_mark(self) -> Decimal:
+        """The mark that more numbers allow or, in a tie, the one that makes thousands."""
+        point, comma = (self._numbers[mark][:, 0] for mark in ("point", "comma"))
+        lead = np.isnan(comma).sum() - np.isnan(point).sum() or (point > comma).sum() - (point < comma).sum()
+        return "comma" if lead < 0 else "point"
+
+    @cached_property
+    def _numbers(self) -> dict[str, np.ndarray]:
+        """By decimal mark, distinct cells x terms; NaN where that mark does not fit."""
+        point = np.zeros((len(self._distinct), max(map(len, self._digits.values()), default=1)))
         plain = self._distinct[self._plain]
-        if decimal == "comma":
-            grouped = plain.str.fullmatch(f"[-+]?{_EITHER_WAY.pattern}")
-            plain = plain.where(~grouped, plain.str.replace(".", "", regex=False))
-        values[self._plain] = plain.astype(float)
-        other: Decimal = "comma" if decimal == "point" else "point"
-        for at, spelled in self._spelled.items():
-            value = spelled.value(decimal)
-            values[at] = spelled.value(other) if np.isnan(value) else value
-        return values
+        point[self._plain, 0] = plain.astype(float)
+        comma = point.copy()
+        pointed = np.flatnonzero(self._plain)[plain.str.contains(".", regex=False)]
+        grouped = pointed[self._distinct[pointed].str.fullmatch(_EITHER_WAY)]
+        comma[pointed, 0] = np.nan
+        comma[grouped, 0] = np.round(point[grouped, 0] * 1000)
+        for at, terms in self._digits.items():
+            for term, digits in enumerate(terms):
+                point[at, term] = _number(digits, "point")
+                comma[at, term] = _number(digits, "comma")
+        return {"point": point, "comma": comma}
+
+    @np.errstate(all="ignore")
+    def _strict_amounts(self, forms: dict[int, Form], decimal: Decimal) -> np.ndarray:
+        """Each distinct cell's, in its own unit; NaN where it has none of these forms, or needs the other mark."""
+        numbers = self._numbers[decimal]
+        if not self._digits and 1 in forms:
+            return np.where(self._plain & np.isfinite(numbers[:, 0]), numbers[:, 0], np.nan)
+        factors = np.zeros((len(self._wordings), numbers.shape[1]))  # wordings x terms
+        factors[:, 0] = np.nan
+        for at, form in forms.items():
+            factors[at, : len(form.factors)] = form.factors
+        factors = factors[self._wording]
+        amounts = np.where(factors == 0, 0, numbers * factors).sum(axis=1)
+        return np.where(np.isinf(amounts), np.nan, amounts)
+
+    def _amounts(self, forms: dict[int, Form], decimal: Decimal) -> np.ndarray:
+        amounts = self._strict_amounts(forms, decimal)
+        if not np.isnan(amounts[self._wording > 0]).any():
+            return amounts
+        other = self._strict_amounts(forms, "comma" if decimal == "point" else "point")
+        return np.where(np.isnan(amounts), other, amounts)
+
+
+def _tidied(cell: str) -> str:
+    cell = cell[:120]
+    if not cell.isascii():
+        with suppress(UnicodeError):
+            cell = cell.encode("cp1252").decode()  # UTF-8 that was once read as Windows-1252
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return " ".join(cell.split())
+
+
+def _number(digits: str, decimal: Decimal) -> float:
+    digits = digits.replace(" ", "").replace("'", "").replace("’", "")
+    if not _GROUPED[decimal].fullmatch(digits):
+        return np.nan
+    return float(digits.replace(",", "") if decimal == "point" else digits.replace(".", "").replace(",", "."))
+
+
+def _tag(form: Form) -> _Tag:
+    return _Tag(form.currency, "" if form.remark else form.word, form.scaled)
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("s").removesuffix("ie").removesuffix("y")
+
+
+def _gap(size: float, other: float) -> float:
+    return max(size / other, other / size) if size and other else np.nan

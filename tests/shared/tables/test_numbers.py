@@ -1,9 +1,14 @@
+import re
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from babel.numbers import format_compact_decimal
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shared.errors import InputError
 from shared.tables.numbers import NumberColumn
 
 
@@ -76,3 +81,137 @@ def test_a_column_shows_its_own_decimal_mark(cents, marks):
     cells = column(*(f"{each / 100:,.2f}".translate(str.maketrans(",.", marks)) for each in cents))
     (mark,) = cells.decimal_votes()
     np.testing.assert_allclose(cells.values(mark, None), np.array(cents) / 100)
+
+
+def read(*cells, name="x"):
+    """As training does: in the column's own decimal mark and unit."""
+    cells = column(*cells, name=name)
+    votes = cells.decimal_votes()
+    return cells.values(max(votes, key=votes.get, default="point"), cells.unit())
+
+
+AMOUNTS = [
+    {"850 triệu": 850e6, "2,10 tỷ": 2.1e9, "2 tỷ 300 triệu": 2.3e9},
+    {"R$ 720 mil": 720e3, "R$ 2,99 milhões": 2.99e6, "R$ 1 milhão": 1e6, "R$ 1,2 mi": 1.2e6},
+    {"720 mil €": 720e3, "1,2 M€": 1.2e6},
+    {"$1.5 mil": 1.5e6, "$850k": 850e3},
+    {"â‚¹51.1 Lac": 51.1e5, "₹1.2 Cr": 1.2e7, "Rs.45 L": 45e5, "85 Lac - 1.15 Cr": 1e7},
+    {"6,5 млн руб.": 6.5e6, "950 тыс. руб.": 950e3, "6 550 000 ₽": 6.55e6},
+    {"1,2 Mio. €": 1.2e6, "450.000,- €": 450e3, "EUR 380 Tsd.": 380e3},
+    {"Rp 850 juta": 850e6, "Rp 1,5 miliar": 1.5e9, "Rp 1,2 M": 1.2e9, "Rp950jt": 950e6},
+    {"7300万円": 7300e4, "1億280万円": 10280e4, "2億円": 2e8, "1億2千万円": 1.2e8, "9999万5000円": 99_995_000},
+    {"3억 5,000만": 3.5e8, "9,500만원": 9.5e7, "12억": 12e8},
+    {"3.5 ล้านบาท": 3.5e6, "950,000 บาท": 950e3},
+    {"45 लाख": 45e5, "1.2 करोड़": 1.2e7},
+    {"450 000 zł": 450e3, "1,2 mln zł": 1.2e6, "380 tys. PLN": 380e3},
+    {"RM 450,000": 450e3, "RM1.2M": 1.2e6},
+    {"R 1 250 000": 1.25e6, "R950,000": 950e3},
+    {"450000": 450e3, "1.2m": 1.2e6, "£975,000 ONO": 975e3},
+    {"$850M": 850e6, "$1.2B": 1.2e9},
+    {"£1,200 pcm": 1200, "£900 per month": 900, "£12,000 pa": 1000, "£300 pw": 300 * 365.25 / 7 / 12},
+    {"900 €/Monat": 900, "800 € pro Monat": 800, "12.000 € pro Jahr": 1000},
+    {"$90 per night": 90, "$100/night": 100, "$700 a week": 100},
+    {"10 Marla": 10, "17 Marla": 17, "1.0 Kanal": 20},
+    {"99 m²": 99, "80㎡": 80, "30坪": 99.17355, "70 кв. м": 70, "0,5 гектара": 5000, "60 meter persegi": 60},
+    {"800 m": 800, "300 m": 300, "1.5 km": 1500},
+    {"3 ans": 3, "5 ans": 5, "6 mois": 0.5},
+    {"9,500": 9500, "7,200": 7200, "12,000": 12_000, "0.5 acres": 21_780, "1 acre": 43_560},
+    {"2 BHK": 2, "4 Bedroom": 4, "1 RK": 1},
+    {"1 quarto": 1, "5 quartos": 5},
+    {"2 Zimmer": 2, "3 Räume": 3},
+    {"€ 400,000 kosten koper": 400e3, "€ 1,900,000 vrij op naam": 1.9e6},
+    {"3 bigha": 3, "150 bigha": 150},
+]
+
+
+@pytest.mark.parametrize("amounts", AMOUNTS, ids=lambda amounts: next(iter(amounts)))
+def test_scales_and_units_are_converted_and_a_later_row_reads_as_in_training(amounts):
+    cells = column(*amounts)
+    assert cells.is_numeric()
+    assert cells.share_read() == 1
+    np.testing.assert_allclose(read(*amounts), list(amounts.values()))
+    mark = max(cells.decimal_votes() or ["point"])
+    for cell, amount in amounts.items():
+        assert column(cell).values(mark, cells.unit()) == pytest.approx([amount])
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        ("$450,000", "€400,000"),
+        ("450,000 USD", "500,000 CAD"),
+        ("3 bigha", "45 biswa"),
+        ("40 bigha", "45 biswa"),
+        ("450,000", "12 zork"),
+        ("1.2 tỷ", "850"),
+        ("2.1 tỷ", "50 triệu/m²"),
+        ("450,000", "£1,200 pcm"),
+        ("40", "0.5 acres"),
+        ("120 m²", "3 km"),
+    ],
+)
+def test_what_cannot_be_converted_stops_the_run_unless_it_is_a_stray(usual, other):
+    with pytest.raises(InputError, match=re.escape(f'"{other}"')) as refusal:
+        read(*[usual] * 60, *[other] * 40, name="size")
+    assert refusal.value.column == "size"
+    assert f'"{usual}"' in refusal.value.problem
+    assert np.isnan(read(*[usual] * 99, other)).tolist() == [False] * 99 + [True]
+
+
+@pytest.mark.parametrize(
+    ("trained", "later"), [("$450,000", "€400,000"), ("900 sqft", "3 bigha"), ("720 mil", "1,2 milhões")]
+)
+def test_a_later_row_on_another_scale_is_refused(trained, later):
+    with pytest.raises(InputError, match=later):
+        column(later).values("point", column(trained).unit())
+
+
+@pytest.mark.parametrize(
+    ("cell", "unit"), [("45 m³", "m"), ("£45 pcm", "month"), ("$45/sqft", "sqft"), ("45 BHK", "m2")]
+)
+def test_a_unit_that_an_older_model_took_from_the_header_still_reads_its_cells(cell, unit):
+    assert column(cell).values("point", unit) == [45]
+
+
+def test_the_header_names_the_unit_of_bare_numbers():
+    assert read("2", "3", "4", "43560 sqft", name="Lot (acres)")[3] == pytest.approx(1)
+    assert column(name="Lot (sq ft)").unit() == "sqft"
+
+
+LABELS = ["108A", "12B", "4F", "2nd", "R1", "RM 4", "E101", "zone 3", "2室1厅", "2 tỷ 5", "5/10", "..0012"]
+
+
+@pytest.mark.parametrize("cell", [*LABELS, "-34.6,-58.4", "2024-01-31"])
+def test_labels_give_no_number(cell):
+    assert column("101", "102", "103", cell).share_read() == 0.75
+
+
+def test_plain_and_english_columns_do_not_load_cldr(monkeypatch):
+    monkeypatch.setattr("shared.tables.amount_words._cldr_words", None)
+    for cells in (["1", "2.5"], ["$1.2M", "$450k"], ["4 ROOM"], ["10 TO 12"], ["61 years 04 months"], ["£300 pw"]):
+        assert np.isfinite(read(*cells)).all()
+
+
+PIECES = ["1", "250", "0", "1e999", ",", ".", " ", "-", "/", "(", ")", "m", "M", "mil", "k", "億", "万", "$", "€", "R"]
+PIECES += ["acre", "pw", "years", "to", "x", "²", "â‚¹", "٣"]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=7).map("".join), max_size=6))
+def test_any_cells_are_read_or_refused(cells):
+    numbers = column(*cells)
+    numbers.is_numeric()
+    numbers.decimal_votes()
+    numbers.either_way()
+    assert 0 <= numbers.share_read() <= 1
+    with suppress(InputError):
+        assert not np.isinf(numbers.values("point", numbers.unit())).any()
+
+
+@pytest.mark.parametrize(
+    "language", ["de", "es", "fr", "hi", "id", "ja", "ko", "pl", "pt", "ru", "th", "tr", "vi", "zh"]
+)
+def test_amounts_written_by_babel_are_read_back(language):
+    amounts = np.random.default_rng(0).integers(20, 990, 40) * 10_000
+    cells = [format_compact_decimal(each, format_type="long", locale=language, fraction_digits=2) for each in amounts]
+    np.testing.assert_allclose(read(*cells), amounts)
