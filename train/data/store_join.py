@@ -24,7 +24,7 @@ from shared.store.reader import (
     stray_uploads,
     text_key,
 )
-from shared.store.texts import prepared_texts, text_digest
+from shared.store.texts import first_stage_text, prepared_texts, text_digest
 from shared.tables.listings import Listings
 from shared.tables.roles import Column, named, sole
 from train.data.media import Request
@@ -88,12 +88,20 @@ class Join:
         columns: Mapping[str, Column],
         rows: np.ndarray,
         photoless: np.ndarray | None = None,
+        only_valued: np.ndarray | None = None,
     ) -> None:
-        """`rows` marks the rows that take part, and `photoless` those of them that get none of their id's photos."""
+        """`rows` marks the rows that take part, and `photoless` those of them that get none of their id's photos.
+
+        An older store may hold a text's vector from before all its money was masked. Only the rows marked
+        `only_valued` get such a vector, as a model must not learn from it.
+        """
         self.store = store
         self._listings = listings
         self._columns = columns
         self._rows = rows
+        self._only_valued = np.zeros_like(rows) if only_valued is None else only_valued
+        self._outdated: dict[str, np.ndarray] = {}
+        """By text column, the rows that get no vector because theirs may hold a price."""
         self._keys = listings.photo_keys(columns)
         shown = rows & (self._keys != "")
         if photoless is not None:
@@ -102,7 +110,7 @@ class Join:
         photos = store.rows["photos"][["listing_id", "digest"]].drop_duplicates().rename_axis("stored").reset_index()
         self.photos = owners.merge(photos, on="listing_id").sort_values(["row", "digest"])
         """A row for each photo in use, with its `row` in the listings and its `digest`."""
-        self._links = {name: self._text_links(listings.cells[name]) for name in named(columns, "text")}
+        self._links = {name: self._text_links(name) for name in named(columns, "text")}
         """By text column, and under "" for the photos."""
         self._links[""] = _Links(self.photos["row"].to_numpy(), self.photos.stored.to_numpy())
 
@@ -113,10 +121,22 @@ class Join:
     def stray_uploads(self) -> list[str]:
         return stray_uploads(self.store.rows["photos"], self._keys)
 
+    def outdated_note(self) -> str | None:
+        """For the summary, if some texts' vectors are passed over."""
+        columns = [name for name, rows in self._outdated.items() if len(rows)]
+        blocks = [BlockKey.of(TEXTS, encoder, name) for encoder in self.store.blocks["texts"] for name in columns]
+        if not blocks:
+            return None
+        texts = count(sum(map(len, self._outdated.values())), "text")
+        return (
+            f"Not used, as they were made before the prices in them were masked: the vectors of {texts}. "
+            f"To refresh them, run:\n  {self._extract_command(blocks)}"
+        )
+
     def blocks(self) -> list[BlockKey]:
         """All that the store could give these listings."""
         photos = [BlockKey.of(PHOTOS, encoder) for encoder in self.store.blocks["photos"] if len(self.photos)]
-        columns = [name for name, links in self._links.items() if name and len(links.rows)]
+        columns = [name for name, links in self._links.items() if name and not self._only_valued[links.rows].all()]
         return photos + [
             BlockKey.of(TEXTS, encoder, name) for encoder in self.store.blocks["texts"] for name in columns
         ]
@@ -165,14 +185,24 @@ class Join:
         texts = {block: self._text_vectors(block) for block in blocks if block.kind == TEXTS}
         return replace(homes, photos=photos, photo_sets=photo_sets, vectors=texts)
 
-    def _text_links(self, cells: pd.Series) -> _Links:
-        texts = prepared_texts(cells[self._rows])
-        digests = pd.Series([text_digest(text) if text else "" for text in texts.tolist()], texts.index, dtype="str")
-        failed = digests.map(text_key).isin(self.store.rows["skipped"].path)
-        digests = digests[(digests != "") & ~failed]
+    def _text_links(self, column: str) -> _Links:
+        cells = self._listings.cells[column][self._rows]
+        texts = prepared_texts(cells)
+        texts = texts[texts != ""]
+        rows = texts.index.to_numpy()
+        stored, failed = self._find_texts(texts.tolist())
+        lacking = np.flatnonzero((stored < 0) & ~failed)
+        stored[lacking], failed[lacking] = self._find_texts(list(map(first_stage_text, cells[rows[lacking]])))
+        self._outdated[column] = rows[lacking[(stored[lacking] >= 0) & ~self._only_valued[rows[lacking]]]]
+        linked = ~failed & ~np.isin(rows, self._outdated[column])
+        return _Links(rows[linked], stored[linked])
+
+    def _find_texts(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Each text's row in the store or -1, and whether extract failed on it."""
+        digests = pd.Series(map(text_digest, texts), dtype="str")
+        failed = digests.map(text_key).isin(self.store.rows["skipped"].path).to_numpy(copy=True)
         known = self.store.rows["texts"].digest.drop_duplicates()
-        stored = np.append(known.index, -1)[pd.Index(known).get_indexer(digests)]
-        return _Links(digests.index.to_numpy(), stored)
+        return np.append(known.index, -1)[pd.Index(known).get_indexer(digests)], failed
 
     def _text_vectors(self, block: BlockKey) -> np.ndarray:
         """Rows x size, as unit vectors, reading a bounded number of them at a time."""
@@ -224,6 +254,6 @@ class StoreMedia(ExitStack):
                 "with other weights or preprocessing.",
                 *("Name the store that it was trained with by ", Option("store"), ", or train again."),
             )
-        join = Join(opened, request.listings, request.columns, request.rows)
+        join = Join(opened, request.listings, request.columns, request.rows, only_valued=request.rows)
         join.refuse_unseen(request.blocks, request.rows)
         return join.attach(homes, request.blocks)

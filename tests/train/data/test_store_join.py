@@ -1,4 +1,5 @@
 import pickle
+import re
 import threading
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from scripts.town import town_listings
 from shared.errors import InputError
 from shared.store.reader import open_store
+from shared.store.texts import first_stage_text
 from shared.store.upload_queue import UploadQueue
 from tests.stores import store_for_town, write_store
 from tests.train.conftest import QUICK, fit, rmsle, value
@@ -16,8 +18,11 @@ from tests.train.features.rows import learn
 from train.cleaning.dataset import prepare
 from train.config.layers import ConfigLayers
 from train.data.sales import read_sales
+from train.data.store_join import Join
 from train.features.photo_pooling import PhotoPooling
 from train.job import train
+from train.rows.blocks import TEXTS, BlockKey
+from train.rows.homes import Homes
 
 LISTINGS, HIDDEN = town_listings(200)
 NEW, NEW_HIDDEN = town_listings(5, first_id=500)
@@ -160,3 +165,42 @@ def test_photos_travel_to_a_cluster_that_has_no_store():
         sent = pickle.dumps(data.subjects.homes)
     found = learn(PhotoPooling([]), pickle.loads(sent)).vectors
     np.testing.assert_array_equal(found["photos/clip"], pooled(LISTINGS)["photos/clip"])
+
+
+def with_prices_in_titles(listings, rows):
+    return listings.assign(title=listings.title.mask(listings.index < rows, listings.title + ", 40 Lac"))
+
+
+def write_older_store(monkeypatch, listings, hidden):
+    with monkeypatch.context() as older:
+        older.setattr("tests.stores.prepared_text", first_stage_text)
+        store_for_town(listings, hidden)
+
+
+def test_a_vector_from_before_its_price_was_masked_serves_for_valuing(monkeypatch):
+    store_for_town(LISTINGS, HIDDEN)
+    assert "texts/clip" in fit(LISTINGS).model.encoders
+    new = with_prices_in_titles(NEW, 5)
+    write_older_store(monkeypatch, new, NEW_HIDDEN)
+    with_older = value(new)
+    store_for_town(new, NEW_HIDDEN)
+    assert with_older.equals(value(new))
+
+
+@pytest.mark.parametrize("priced", [50, 200])
+def test_a_vector_from_before_its_price_was_masked_is_not_learned_from(monkeypatch, priced):
+    listings = with_prices_in_titles(LISTINGS, priced)
+    write_older_store(monkeypatch, listings, HIDDEN)
+    assert ("texts/clip" in fit(listings).model.encoders) == (priced < 200)
+
+    def join(store):
+        sales = read_sales([Path("sales.csv")], None, store)
+        return Join(store, sales.listings, store.sources.columns, np.ones(200, dtype=bool))
+
+    with open_store(Path("embeddings.h5")) as store:
+        assert re.search(f"(?s){priced} texts.*python -m extract", join(store).outdated_note())
+        homes = join(store).attach(Homes.blank(200), [block := BlockKey.of(TEXTS, "clip", "title")])
+        assert np.isnan(homes.vectors[block][:, 0]).tolist() == [True] * priced + [False] * (200 - priced)
+    store_for_town(listings, HIDDEN)
+    with open_store(Path("embeddings.h5")) as store:
+        assert join(store).outdated_note() is None
