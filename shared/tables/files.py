@@ -34,8 +34,8 @@ _POSITION = re.compile(r"\[(-?\d[\d.e+-]*), (-?\d[\d.e+-]*)")
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")  # io.StringIO would copy the text at four bytes a character
 _VISIBLE = re.compile(r"\S")
-_JSON_LINES = {".jsonl", ".ndjson", ".geojsonl", ".geojsons"}
-TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".geojson", *_JSON_LINES, *_WORKBOOKS}
+_JSON = {".json", ".jsonl", ".ndjson", ".geojson", ".geojsonl", ".geojsons"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", *_WORKBOOKS}
 _our_cell_limit = Override(csv.field_size_limit, MAX_CELL_CHARACTERS)
 
 Row = tuple[int, list[str]]  # its line number and its cells
@@ -68,7 +68,7 @@ def open_sheets(path: Path, known: Iterable[str] = ()) -> tuple[list[Sheet], lis
     if suffix in _WORKBOOKS:
         return _workbook_sheets(path)
     text, notes = _text(path, known)
-    if suffix in {".json", ".geojson", *_JSON_LINES}:
+    if suffix in _JSON:
         return [Sheet(_json_rows(path, text))], notes
     separator = _separator(text)
     return [Sheet(_delimited_rows(path, text, separator), decimal_point=separator == ",")], notes
