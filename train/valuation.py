@@ -79,7 +79,7 @@ def predict(
     if out:
         _check_output(Path(out), [*(table for table in tables if isinstance(table, Path)), store_path])
 
-    read = Listings.read(tables, model.columns)
+    read = Listings.read(tables, model.columns, model.labels)
     with StoreMedia(store_path, say) as media:
         subjects, notes = model.read(read, media, Spelling(decimal, date_order))
         for line in notes:

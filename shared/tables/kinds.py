@@ -23,6 +23,7 @@ _SAMPLE_CELLS = 2_000
 _ID_NAMES = (["id"], ["listing_id"], ["other_id", "home_id"])
 _PHOTO_FILE = r"(?i).*\.(?:jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|gif)\W*"
 _URL = r"(?i)\W*(?:https?://|www\.).*"
+_HEXADECIMAL = r"(?i)\{?[\da-f]{8}(?:-?[\da-f]{4}){4}[\da-f]{8}\}?"
 _LETTERED = r"\d+[-/]?[A-Za-z]{1,2}\d*|[A-Za-z]{1,2}-?\d+"
 
 
@@ -62,6 +63,8 @@ def _kind(name: str, sample: pd.Series) -> Column:
         return Column("ignore", "URLs")
     if sample.str.fullmatch(_PHOTO_FILE).mean() > 0.8:
         return Column("photos")
+    if sample.str.fullmatch(_HEXADECIMAL).mean() > 0.8 and distinct > 0.9:
+        return Column("ignore", ALL_DIFFERENT)
     if holds_points(sample):
         return Column("ignore", POINTS)
     if hints_at(name, "postcode"):

@@ -64,8 +64,9 @@ class _Reading(NamedTuple):
 class NumberColumn:
     """One column's cells. Each distinct cell is split once, and each distinct wording is read once."""
 
-    def __init__(self, cells: pd.Series) -> None:
+    def __init__(self, cells: pd.Series, source: object = "the table") -> None:
         self.name = str(cells.name)
+        self._source = source
         self._codes, self._distinct = pd.factorize(cells)
         self._counts = np.bincount(self._codes, minlength=len(self._distinct))
         present = ~is_missing(pd.Series(self._distinct)).to_numpy()
@@ -243,7 +244,8 @@ class NumberColumn:
         others = examples(sorted(set(forms) - set(apart))) or f"what it held before ({trained})"
         cells = count(int(self._cells_worded[apart].sum()), "cell")
         return InputError(
-            f'Column "{self.name}" has {cells} such as {examples(apart)}, which cannot be converted to match {others}.',
+            f'In {self._source}, "{self.name}" has {cells} such as {examples(apart)}, which cannot be converted to '
+            f"match {others}.",
             "Write them all in one unit and currency, or name the unit of bare numbers in the header, or pass ",
             *(Option("role", f'"{self.name}=ignore"'), " when training."),
             column=self.name,

@@ -1,10 +1,12 @@
 """Whether pairs of rows are of the same homes, by how far their cells agree beyond chance."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
+from shared.errors import InputError
 from shared.tables.cells import is_missing, labels
 from shared.tables.names import hints_at
 from shared.tables.numbers import NumberColumn
@@ -54,9 +56,11 @@ def agreement(first: pd.DataFrame, second: pd.DataFrame, pairs: int, columns: Ma
     """
     found = []
     for name in first.columns.intersection(list(columns)):
+        positions = None
         if columns[name].role in ("number", "latitude", "longitude"):
-            positions = _number_ranks(first[name], second[name])
-        else:
+            with suppress(InputError):  # as for units that cannot be converted
+                positions = _number_ranks(first[name], second[name])
+        if positions is None:
             positions = _label_codes(first[name], second[name])
         before, after = np.split(positions, [len(first)])
         filled = ~np.isnan(before[:pairs] + after[:pairs])

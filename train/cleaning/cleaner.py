@@ -171,7 +171,9 @@ class Cleaner:
             column = parsed.columns[name]
             seen = parsed.frame[name][training].unique().tolist()
             constant = len(seen) == 1 and pd.notna(seen[0]) and seen[0] != ""
-            if constant and not (column.dates or column.given or name in passing or hints_at(name, "record", "scrape")):
+            if constant and not (
+                column.dates or column.given or name in passing or hints_at(name, "record", "scrape", "edit")
+            ):
                 constants[name] = seen[0]
         return constants
 

@@ -138,7 +138,14 @@ def _join(sales: Sales, cleaned: Cleaned) -> Join | None:
     by_date = listed[np.argsort(cleaned.homes.days[listed], kind="stable")]
     earlier = np.zeros(len(used), dtype=bool)
     earlier[by_date] = sales.listings.photo_keys(columns).iloc[by_date].duplicated(keep="last")
-    return Join(sales.store, sales.listings, columns, used, photoless=earlier & cleaned.training)
+    return Join(
+        sales.store,
+        sales.listings,
+        columns,
+        used,
+        photoless=earlier & cleaned.training,
+        only_valued=cleaned.to_value & ~cleaned.training,
+    )
 
 
 def _usable_blocks(join: Join, cleaned: Cleaned, config: Config, say: Say) -> list[BlockKey]:
@@ -157,6 +164,8 @@ def _usable_blocks(join: Join, cleaned: Cleaned, config: Config, say: Say) -> li
     covered = {block.column for block in complete}
     uncovered = [block for block in behind if block.column not in covered]
     join.refuse_unseen(uncovered, must_be_seen, "(", Option("no_store"), " trains on columns alone.) ")
+    if note := join.outdated_note():
+        say(note)
     if behind:
         say(f"Not used, as they have not seen every listing: {some(behind)}. Run extract again to fill them in.")
     if len(store.rows["photos"]) and not len(join.photos):

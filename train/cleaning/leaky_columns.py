@@ -50,9 +50,11 @@ def restating_the_date(parsed: Parsed, rows: np.ndarray) -> list[str]:
 def _useless(column: pd.Series, dates: bool) -> str:
     if column.nunique(dropna=False) == 1:
         return "empty" if pd.isna(column.iloc[0]) or column.iloc[0] == "" else "constant"
-    if column.dtype == float and not dates and len(column) >= 20 and (column.diff() == 1).mean() > 0.9:
-        return "row numbers"
-    return ""
+    if column.dtype != float or dates or len(column) < 20:
+        return ""
+    steps = column.diff()
+    some_were_removed = (steps >= 1).mean() > 0.99 and (steps == 1).mean() > 0.1 and (column % 1 == 0).all()
+    return "row numbers" if some_were_removed or (steps == 1).mean() > 0.9 else ""
 
 
 def _another_price(name: str, column: pd.Series, y: pd.Series, numeric: bool, settings: CleaningSettings) -> str:

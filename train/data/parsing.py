@@ -124,7 +124,7 @@ def _numbers(
     table: Table, names: list[str], columns: dict[str, Column], asked: Decimal | None
 ) -> dict[str, np.ndarray]:
     """Also notes in `columns` the spellings that it finds."""
-    cells_of = {name: NumberColumn(table.cells[name]) for name in names}
+    cells_of = {name: NumberColumn(table.cells[name], table.path) for name in names}
     votes = {name: cells.decimal_votes() for name, cells in cells_of.items()}
     shown = {name: votes[name].most_common(1)[0][0] for name in names if votes[name]}
     against = [name for name, mark in shown.items() if columns[name].decimal not in (None, mark)]

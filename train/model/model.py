@@ -26,6 +26,7 @@ from train.data.conventions import Conventions
 from train.data.media import Media, MemoryMedia
 from train.data.parsing import Spelling
 from train.data.subjects import InputSchema, read_subjects
+from train.features.columns import Levels
 from train.features.history import History
 from train.features.id_neighbours import IdNeighbours
 from train.features.photo_pooling import PhotoPooling
@@ -84,6 +85,11 @@ class Model(Saved, tag="model"):
     @property
     def target(self) -> str:
         return named(self.columns, "target")[0]
+
+    @property
+    def labels(self) -> list[str]:
+        """Its categories' levels, by which a short file's encoding can be told."""
+        return [label for levels in self.pipeline.features.always(Levels).levels_.values() for label in levels]
 
     @property
     def calendar(self) -> Calendar:

@@ -1,4 +1,5 @@
 # A published stack for Ames: target encoding, three learners, and a Ridge on top.
+validation: { scheme: kfold }
 features:
   target_encoding: { enabled: true }
   id_neighbours: { enabled: false }

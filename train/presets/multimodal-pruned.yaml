@@ -1,5 +1,6 @@
 # Domain features, id neighbours and a few components of each embedding, stacked on the price scale.
 seeds: 5
+validation: { scheme: kfold }
 features:
   domain: { enabled: true }
   id_neighbours: { enabled: true, k: 5 }

@@ -1,4 +1,5 @@
 # Four tree ensembles, joined in pairs by Triad.
+validation: { scheme: kfold }
 learners:
   - name: xgboost
     type: xgboost

@@ -15,7 +15,7 @@ _LEAST_EXPLAINED = 0.1
 _MOST_SMOOTH = 0.33  # of what the levels explain, a curve through them may explain so much
 _LEAST_Z = 6
 _YEARS = (1700, 2100)
-_MEASURES = ("count", "size", "price", "amount", "rent", "assessment", "year", "other_event")
+_MEASURES = ("count", "price", "amount", "rent", "assessment", "year", "other_event")
 
 
 def find_codes(sample: Sample) -> None:
@@ -28,7 +28,7 @@ def find_codes(sample: Sample) -> None:
             whole[name] = values
     for name, values in whole.items():
         measure = hints_at(name, *_MEASURES) or values.min() < 0 or values[values > 0].between(*_YEARS).all()
-        if not measure and _is_jagged(values, sample.price_ranks) and not _describes_another(sample, name):
+        if not measure and _is_jagged(values, sample.price_ranks):
             sample.columns[name] = Column("category")
 
 
@@ -47,15 +47,3 @@ def _is_jagged(values: pd.Series, prices: pd.Series) -> bool:
     return bool(
         explained > max(_LEAST_EXPLAINED, _LEAST_Z * chance) and 1 - around_curve / total < _MOST_SMOOTH * explained
     )
-
-
-def _describes_another(sample: Sample, name: str) -> bool:
-    """A building's number of lifts is jagged too, but only because it goes with the building."""
-    own = pd.factorize(sample.cells[name])[0]
-    for other, column in sample.columns.items():
-        codes = pd.factorize(sample.cells[other])[0]
-        if other != name and column.role in ("number", "category") and own.max() <= codes.max() < len(own) / 10:
-            commonest = pd.Series(own).groupby(codes).value_counts().groupby(level=0).max().sum()
-            if commonest > 0.95 * len(own) and column.role == "number":
-                return True
-    return False

@@ -26,7 +26,7 @@ def infer_roles(sales: Sales, asked: Mapping[str, str]) -> dict[str, Column]:
     if not (target := sole(columns, "target")):
         target = find_target(cells, columns, sales.listings.source)
         columns[target] = Column("target")
-    sample = Sample(cells, columns, target)
+    sample = Sample(cells, columns, target, sales.listings.source)
     if len(sample.cells):
         find_sale_date(sample)
         find_place(sample)
@@ -42,9 +42,7 @@ def key_roles(columns: Mapping[str, Column], homes: Homes) -> list[str]:
 
 def _date(columns: Mapping[str, Column], homes: Homes) -> str:
     if homes.dated:
-        return (
-            f"{quoted(named(columns, *DATE_ROLES))}, from {iso_date(homes.days.min())} to {iso_date(homes.days.max())}"
-        )
+        return f"{quoted(_in_order(columns, DATE_ROLES))}, from {iso_date(homes.days.min())} to {iso_date(homes.days.max())}"
     others = [name for name, column in columns.items() if column.dates]
     passed_over = f" ({quoted(others)} seemed to date something else)" if others else ""
     return (
@@ -56,7 +54,7 @@ def _date(columns: Mapping[str, Column], homes: Homes) -> str:
 def _place(columns: Mapping[str, Column], homes: Homes) -> str:
     if homes.place_columns and homes.placed.any():
         latitude, longitude = np.nanmedian(homes.places, axis=0)
-        names = [name for role in PLACE_ROLES for name in named(columns, role)]
+        names = _in_order(columns, PLACE_ROLES)
         return f"{quoted(names)}, about {latitude:.2f}, {longitude:.2f}, for {homes.placed.mean():.0%} of the sales"
     halves = [name for name in columns if hints_at(name, "latitude", "longitude")]
     passed_over = f" ({quoted(halves)} made no whole place)" if halves else ""
@@ -67,10 +65,15 @@ def _place(columns: Mapping[str, Column], homes: Homes) -> str:
 
 
 def _home(columns: Mapping[str, Column], homes: Homes) -> str:
-    if name := sole(columns, "home") or sole(columns, "id"):
-        rows = np.unique(homes.homes[homes.homes != ""], return_counts=True)[1]
+    name = sole(columns, "home") or sole(columns, "id")
+    rows = np.unique(homes.homes[homes.homes != ""], return_counts=True)[1]
+    if sole(columns, "home") or (rows > 1).any():
         return f'"{name}", with {count((rows > 1).sum(), "home")} on more than one row'
     return (
         "none found, so a home's earlier sales are not used, and only rows that are all but alike share a fold. "
         "Name one with --role COLUMN=home"
     )
+
+
+def _in_order(columns: Mapping[str, Column], roles: tuple[str, ...]) -> list[str]:
+    return [name for role in roles for name in named(columns, role)]

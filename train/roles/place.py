@@ -136,7 +136,7 @@ def _pairs_up(points: pd.DataFrame, *, loosely: bool) -> bool:
     one_scale = _in_degrees(known) or known.abs().median().min() > 360
     if loosely:
         return one_scale and distinct.min() > distinct.max() / 30
-    return one_scale and len(known) > 0.9 * points.count().max() and distinct.min() > distinct.max() / 3
+    return one_scale and len(known) > 0.9 * points.count().max() and distinct.min() > distinct.max() / 10
 
 
 def _behaves_as_map(sample: Sample, points: pd.DataFrame, named_so: bool) -> bool:

@@ -3,23 +3,23 @@
 from dataclasses import replace
 from datetime import date
 
-import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, Option
-from shared.tables.dates import DateColumn, date_part
+from shared.tables.dates import DateColumn, asked_day, date_part
 from shared.tables.kinds import filled_sample
 from shared.tables.names import hints_at, says_only
 from shared.tables.roles import DATE_PARTS, Column, named, sole
 from train.roles.sample import Sample
 
-_SCRAPED = Column("ignore", "when the record was made")
+_OF_THE_RECORD = Column("ignore", "when the record was made")
 _LEAST_FILLED = 0.1
 _MOST_YEARS = 35  # the middle nine tenths of sales span fewer, and of buildings often more
 _SCRAPE_DAYS = 120
 _SAME_AREA = 0.8  # of the way from chance to each day's rows being all of one label
 _FIRST_YEAR = 1950
 _NEARLY_ALL = 0.95
+_LIKE_YEAR = r"(?:19|20|25)\d\d|[^\x00-\x7f]\d"
 
 
 def find_sale_date(sample: Sample) -> None:
@@ -42,7 +42,7 @@ def _is_dates(sample: Sample, name: str) -> bool:
 def _of_another_event(sample: Sample, name: str) -> bool:
     """The last sale is the one meant where its price is the target."""
     earlier = hints_at(name, "earlier") and not hints_at(sample.target, "earlier")
-    return earlier or hints_at(name, "other_event", "scrape")
+    return earlier or hints_at(name, "other_event", "edit")
 
 
 def _from_dates(sample: Sample) -> None:
@@ -54,43 +54,46 @@ def _from_dates(sample: Sample) -> None:
             cells = DateColumn(sample.cells[name])
             votes = cells.order_votes()
             days[name] = pd.Series(cells.values(votes.most_common(1)[0][0] if votes else "day-first"))
-    filled = [name for name in days if days[name].notna().mean() >= _LEAST_FILLED]
-    spans = {name: days[name].quantile(0.95) - days[name].quantile(0.05) for name in filled}
-    possible = [name for name in filled if not _of_another_event(sample, name)]
-    likely = [name for name in possible if hints_at(name, "sale")]
-    if not likely:
-        today = (date.today() - date(1970, 1, 1)).days
-        possible = [name for name in possible if days[name].notna().mean() > 0.5 and days[name].median() <= today + 365]
-        possible = [name for name in possible if spans[name] < 365 * _MOST_YEARS or says_only(name, "date")]
-        likely = [name for name in possible if not _is_scrape(sample, days[name], spans[name], spans, possible)]
-    for name in filled:
-        unlikely = name in possible and name not in likely and spans[name] < _SCRAPE_DAYS
-        if hints_at(name, "scrape") or (unlikely and not hints_at(name, "asking")):
-            columns[name] = _SCRAPED
-    if likely:
+    table = pd.DataFrame(days, index=sample.cells.index)
+    table = table.loc[:, table.notna().mean() >= _LEAST_FILLED]
+    spans = table.quantile(0.95) - table.quantile(0.05)
+    possible = [name for name in table if not _of_another_event(sample, name)]
+    of_sale = [name for name in possible if hints_at(name, "sale")]
+    unnamed = [name for name in possible if name not in of_sale and _could_be_sales(name, table[name], spans[name])]
+    longest = max(spans[of_sale + unnamed], default=0)
+    scrapes = [name for name in unnamed if _is_scrape(sample, name, table[name], spans[name], longest)]
+    columns |= dict.fromkeys([*scrapes, *(name for name in table if hints_at(name, "edit"))], _OF_THE_RECORD)
+    if likely := of_sale or [name for name in unnamed if name not in scrapes]:
         # Of listing, contract and closing, the sale is the last. A column with many gaps would cost its rows.
-        table = pd.DataFrame(days)[likely]
-        latest = table.eq(table.max(axis=1), axis=0).mean()
-        name = max(likely, key=lambda name: (round(latest[name], 1), days[name].nunique(), name))
+        latest = table[likely].eq(table[likely].max(axis=1), axis=0).mean().round(1)
+        name = max(likely, key=lambda name: (not hints_at(name, "scrape"), latest[name], table[name].nunique(), name))
         columns[name] = replace(columns[name], role="date")
 
 
-def _is_scrape(sample: Sample, days: pd.Series, span: float, spans: dict[str, float], possible: list[str]) -> bool:
-    """A few weeks, which either follow years of other dates or go through the market an area at a time."""
+def _could_be_sales(name: str, days: pd.Series, span: float) -> bool:
+    past = days.median() <= asked_day("today") + 365
+    return past and days.notna().mean() > 0.5 and (span < 365 * _MOST_YEARS or says_only(name, "date"))
+
+
+def _is_scrape(sample: Sample, name: str, days: pd.Series, span: float, longest: float) -> bool:
+    """A few weeks, which either stand beside years of other dates or go through the market an area at a time."""
     if span > _SCRAPE_DAYS:
         return False
-    if any(spans[name] > max(365, 8 * span) for name in possible) and span < _SCRAPE_DAYS / 2:
+    if hints_at(name, "scrape") or (longest > max(365, 8 * span) and span < _SCRAPE_DAYS / 2):
         return True
     if not 1 < days.nunique() < len(days) / 10:
         return False
-    for name in named(sample.columns, "category"):
-        labels = sample.cells[name]
-        chance = labels.value_counts(normalize=True).max()
-        by_day = labels.groupby(days).value_counts().groupby(level=0).max().sum() / days.notna().sum()
-        restates = labels.str.contains(r"\d\d").mean() > 0.5 or labels.nunique() == 7  # a period, or the weekday
-        if chance < 0.6 and not restates and by_day - chance > _SAME_AREA * (1 - chance):
-            return np.isnan(date_part(labels, "month")).mean() > 0.5
-    return False
+    return any(_goes_by_day(sample.cells[other], days) for other in named(sample.columns, "category"))
+
+
+def _goes_by_day(labels: pd.Series, days: pd.Series) -> bool:
+    """Whether each day's rows have one label, which is not just the day's month or weekday."""
+    chance = labels.value_counts(normalize=True).max()
+    alike = labels.groupby(days).value_counts().groupby(level=0).max().sum() / days.notna().sum()
+    if chance > 0.6 or alike - chance < _SAME_AREA * (1 - chance):
+        return False
+    dates = pd.to_datetime(days, unit="D").dt
+    return all(labels.groupby(part).nunique().max() > 1 for part in (dates.month, dates.weekday))
 
 
 def _refuse_unread(sample: Sample) -> None:
@@ -114,10 +117,13 @@ def _from_parts(sample: Sample) -> None:
     """A year of sale, with its month or quarter if there is one."""
     columns = sample.columns
     short = [name for name in sample.open_columns("number", "category") if not columns[name].dates]
-    short = [name for name in short if sample.cells[name].nunique() < 400 and sample.cells[name].str.len().max() < 15]
-    years = {name: pd.Series(date_part(sample.cells[name], "year")) for name in short}
+    distinct = {name: filled_sample(sample.cells[name].drop_duplicates()) for name in short}
+    short = [name for name in short if 0 < len(distinct[name]) < 400 and distinct[name].str.len().max() < 15]
+    like_years = [name for name in short if distinct[name].str.contains(_LIKE_YEAR).mean() > 0.5]
+    years = {name: pd.Series(date_part(sample.cells[name], "year")) for name in like_years}
     years = {name: each for name, each in years.items() if each.notna().mean() > 0.5}
-    parts = {name: part for name in short if name not in years and (part := _part_of_year(sample, name))}
+    few = [name for name in short if name not in years and len(distinct[name]) <= 40]
+    parts = {name: part for name in few if (part := _part_of_year(sample, name, distinct[name]))}
     year = sole(columns, "year")
     likely = [name for name in years if _is_sale_year(sample, name, years, parts)]
     if not year and likely:
@@ -133,23 +139,20 @@ def _from_parts(sample: Sample) -> None:
             columns[name] = Column(parts[name])
 
 
-def _part_of_year(sample: Sample, name: str) -> str | None:
+def _part_of_year(sample: Sample, name: str, distinct: pd.Series) -> str | None:
     """Numbers from 1 to 12 must be named as months, or be spread about evenly over all twelve."""
-    cells = filled_sample(sample.cells[name])
-    if len(cells) < len(sample.cells) / 2 or cells.nunique() > 40 or _of_another_event(sample, name):
+    named_so = says_only(name, "month", "quarter", "sale", "date", "filler") and hints_at(name, "month", "quarter")
+    worded = not distinct.str.fullmatch(r"[\d.]+").any()
+    quarters = len(distinct) <= 4 and worded and distinct.str.contains("[1-4]").all()
+    if _of_another_event(sample, name) or not (named_so or quarters or len(distinct) in (12, 13)):
         return None
-    worded = not cells.str.fullmatch(r"[\d.]+").any()
-    if worded and cells.nunique() not in (4, 12) and not hints_at(name, "month", "quarter"):
-        return None
-    if says_only(name, "quarter", "sale", "filler") and np.isfinite(date_part(cells, "quarter")).mean() > _NEARLY_ALL:
-        return "quarter"
-    months = pd.Series(date_part(cells, "month"))
+    part = "quarter" if quarters or (named_so and hints_at(name, "quarter")) else "month"
+    months = pd.Series(date_part(filled_sample(sample.cells[name]), part))
     if months.notna().mean() < _NEARLY_ALL:
         return None
     shares = months.value_counts(normalize=True)
-    even = len(shares) == 12 and shares.min() > 0.02 and shares.max() < 0.2
-    named_so = says_only(name, "month", "sale", "date", "filler") and hints_at(name, "month")
-    return "month" if worded or named_so or (even and not hints_at(name, "count")) else None
+    even = shares.between(0.02, 0.2).all() and not hints_at(name, "count")
+    return part if named_so or worded or even else None
 
 
 def _is_sale_year(sample: Sample, name: str, years: dict[str, pd.Series], parts: dict[str, str]) -> bool:

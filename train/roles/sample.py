@@ -13,7 +13,8 @@ _ROWS = 5_000
 
 
 class Sample:
-    def __init__(self, cells: pd.DataFrame, columns: dict[str, Column], target: str) -> None:
+    def __init__(self, cells: pd.DataFrame, columns: dict[str, Column], target: str, source: str) -> None:
+        self._source = source
         self.columns = columns
         """Each finder adds what it finds."""
         self.target = target
@@ -32,7 +33,7 @@ class Sample:
 
     def numbers(self, name: str) -> pd.Series:
         if name not in self._numbers:
-            column = NumberColumn(self.cells[name])
+            column = NumberColumn(self.cells[name], self._source)
             votes = column.decimal_votes()
             self._numbers[name] = pd.Series(
                 column.values("comma" if votes["comma"] > votes["point"] else "point", None)

@@ -6,13 +6,16 @@ import pytest
 from scripts.town import town_listings
 from shared.errors import InputError
 from shared.tables.listings import Listings
+from train.data.sales import read_sales
+from train.roles.inference import infer_roles
 
 TOWN = town_listings(60)[0]
 
 
 def roles(table, asked=None, training=True):
     table.to_csv("sales.csv", index=False)
-    found = Listings.read([Path("sales.csv")]).roles(asked or {}, {}, training=training)
+    sales = read_sales([Path("sales.csv")])
+    found = infer_roles(sales, asked or {}) if training else sales.listings.roles(asked or {}, {})
     return {name: column.role for name, column in found.items()}
 
 
@@ -75,7 +78,7 @@ def test_ids_are_text_and_rounded_ones_are_refused():
     Path("a.csv").write_text("ID,price\n007,1\n8.0,2\n")
     Path("b.csv").write_text(" id ;Price\n7,13E+09;3\n")
     one, both = Listings.read([Path("a.csv")]), Listings.read([Path("a.csv"), Path("b.csv")])
-    columns = one.roles({}, {}, training=False)
+    columns = one.roles({}, {})
     assert one.ids(columns).tolist() == ["007", "8"]
     with pytest.raises(InputError, match=r"b\.csv, line 2.*rounded"):
         both.ids(columns)
