@@ -4,7 +4,7 @@ import numpy as np
 
 from train.features.step import Step, Target
 from train.features.views import LinearView
-from train.numerics.ridge import Moments, out_of_fold
+from train.numerics.ridge import RidgeProblem, out_of_fold
 from train.rows.homes import Homes
 
 BASELINE = "baseline"
@@ -25,9 +25,9 @@ class Baseline(Step, tag="baseline"):
     def fit_transform(self, homes: Homes, target: Target) -> Homes:
         self.view_ = LinearView(with_signals=False).fit(homes)
         x = self.view_.transform(homes)
-        moments = Moments.of(x, target.y)
-        alpha = moments.best_alpha()
-        self.weights_, self.intercept_ = moments.solve(alpha)
+        ridge = RidgeProblem.of(x, target.y)
+        alpha = ridge.best_alpha()
+        self.weights_, self.intercept_ = ridge.solve(alpha)
         return homes.with_signals({BASELINE: out_of_fold(x, target.y, target.folds, alpha)}, "estimate")
 
     def transform(self, homes: Homes) -> Homes:

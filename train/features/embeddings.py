@@ -8,7 +8,7 @@ from train.config.schema import EmbeddingsSettings
 from train.features.baseline import baseline_residuals
 from train.features.step import Step, Target
 from train.numerics.pca import Components
-from train.numerics.ridge import Moments, out_of_fold
+from train.numerics.ridge import RidgeProblem, out_of_fold
 from train.rows.blocks import PHOTOS, BlockKey
 from train.rows.homes import Arrays, Blocks, Homes
 
@@ -54,8 +54,8 @@ class Embeddings(Step, tag="embeddings"):
                 continue
             scores = components.project(vectors)  # rows x components
             x = scores.astype(float)
-            moments = Moments.of(x, residuals)
-            alpha = moments.best_alpha()
+            ridge = RidgeProblem.of(x, residuals)
+            alpha = ridge.best_alpha()
             estimate = out_of_fold(x, residuals, target.folds, alpha, centred=True)
             saved = residuals**2 - (residuals - estimate) ** 2
             self.gains_[block] = float(saved.mean() / max(np.mean(residuals**2), 1e-12))
@@ -65,7 +65,7 @@ class Embeddings(Step, tag="embeddings"):
                 relevance = np.abs(residuals @ leading) / np.linalg.norm(leading, axis=0)
                 self.components_[block] = components
                 self.strongest_[block] = np.argsort(-relevance)[: self.settings.keep]
-                self.weights_[block] = moments.solve(alpha)[0]
+                self.weights_[block] = ridge.solve(alpha)[0]
                 projected[block] = scores
                 estimates[block] = estimate
         return self._features(homes, projected, estimates)

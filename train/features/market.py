@@ -12,7 +12,7 @@ from train.features.step import Step, Target
 from train.features.views import attribute_matrix
 from train.numerics.geography import Map
 from train.numerics.partition import Partition
-from train.numerics.ridge import Moments
+from train.numerics.ridge import RidgeProblem
 from train.numerics.trend import smoothed
 from train.rows.homes import Homes
 
@@ -97,6 +97,6 @@ def _period_effects(homes: Homes, y: np.ndarray, periods: np.ndarray) -> tuple[n
     sales = np.bincount(periods)
     indicators = sparse.csr_array((np.full(len(y), _UNPENALISED), (np.arange(len(y)), periods)))  # rows x periods
     x = sparse.hstack([attribute_matrix(timeless), indicators], format="csr")
-    weights, intercept = Moments.of(x, y).solve()
+    weights, intercept = RidgeProblem.of(x, y).solve()
     variance = np.sum((y - x @ weights - intercept) ** 2) / max(len(y) - len(sales), 1)
     return weights[-len(sales) :] * _UNPENALISED, max(variance, 1e-6) / sales

@@ -9,7 +9,7 @@ import numpy as np
 
 from train.config.schema import LearnerSettings
 from train.learners.learner import Learner, Task, bad_params, with_users_params
-from train.numerics.ridge import Moments
+from train.numerics.ridge import RidgeProblem
 
 _ELASTIC_ALPHA = 0.001  # scikit-learn's own alpha of 1 would set every weight to 0 on the log scale
 
@@ -44,7 +44,7 @@ class Ridge(Linear, tag="ridge"):
     @classmethod
     def fit(cls, task: Task) -> Self:
         alpha = task.settings.params.get("alpha", "auto")
-        return cls(*Moments.of(task.x, task.target.y).solve(None if alpha == "auto" else float(alpha)))
+        return cls(*RidgeProblem.of(task.x, task.target.y).solve(None if alpha == "auto" else float(alpha)))
 
 
 class ElasticNet(Linear, tag="elastic net"):

@@ -17,7 +17,7 @@ from train.learners.learner import Learner, Task, bad_params
 from train.learners.with_lightgbm import LightGbmModel
 from train.numerics.geography import Map
 from train.numerics.partition import Partition
-from train.numerics.ridge import Moments
+from train.numerics.ridge import RidgeProblem
 from train.rows.homes import Arrays
 
 _TREES = {"learning_rate": 0.1, "num_leaves": 15, "min_child_samples": 100, "extra_trees": True}
@@ -133,7 +133,7 @@ class GaussianProcess(Learner, tag="gaussian process"):
             self.level_means_[name] = np.append(means / spread, 0)
 
     def _learn_trend(self, x: KernelInputs, y: np.ndarray, params: _Params, seed: int) -> None:
-        self.ridge_, self.intercept_ = Moments.of(x.linear, y).solve()
+        self.ridge_, self.intercept_ = RidgeProblem.of(x.linear, y).solve()
         self.trees_ = None
         if not self.exact_ and params.trees:  # effects too faint for one cell to find, as they change over time
             self.trees_ = LightGbmModel.fit(
