@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from train.appraisal.calendar import Calendar
+from train.appraisal.minor_columns import OTHER_COLUMNS
 from train.appraisal.novelty import Novelty
 from train.appraisal.parts import MARKET, PHOTO_SETS, Part
 from train.config.schema import RangesSettings
@@ -55,7 +56,8 @@ class Flags:
         variance = np.zeros(self.size)
         for name, part in parts.items():
             lacking = [self.gaps[each.source] for each in part.inputs if each.source in self.gaps]
-            variance += any_of(lacking, self.size) * strengths[name] ** 2
+            share = sum(lacking) / len(part.inputs) if name == OTHER_COLUMNS else any_of(lacking, self.size)
+            variance += share * strengths[name] ** 2
         return variance
 
     def texts(self) -> np.ndarray:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from train.appraisal.minor_columns import pool_minor_columns
 from train.appraisal.parts import LOCATION, Part, mixed
 from train.rows.homes import Homes
 from train.state import Saved
@@ -18,6 +19,7 @@ Valuing = Callable[[Homes], np.ndarray]
 """Gives values on the learners' scale."""
 _TRIED_PLACES = 60
 _VALUED_AT_ONCE = 20_000
+_CELLS_AT_ONCE = 10_000_000  # the pipeline holds several copies of each
 _MEASURED_HOMES = 1_500  # for all the parts' strengths together, and for each within these bounds
 _LEAST_MEASURED = 16
 _MOST_MEASURED = 150
@@ -32,6 +34,7 @@ class Reasons(Saved, tag="reasons"):
     @classmethod
     def of(cls, homes: Homes, parts: dict[str, Part], value: Valuing) -> "Reasons":
         """Puts the typical home at that real location, of some that are tried, which is of middling worth."""
+        parts = pool_minor_columns(homes, parts, value)
         if LOCATION in parts:
             donors = homes.take(np.random.default_rng(0).permutation(len(homes))[:_TRIED_PLACES])
             donors = replace(donors, homes=np.full(len(donors), "", dtype=object))
@@ -46,7 +49,8 @@ class Reasons(Saved, tag="reasons"):
         if not self.parts:
             return pd.DataFrame(index=range(len(homes)))
         names = list(self.parts)
-        step = max(1, _VALUED_AT_ONCE // len(names))
+        at_once = min(_VALUED_AT_ONCE, _CELLS_AT_ONCE // max(len(homes.columns), 1))
+        step = max(1, at_once // len(names))
         chunks = []
         for start in range(0, len(homes), step):
             rows = slice(start, start + step)

@@ -101,3 +101,21 @@ def test_each_sheet_has_a_file_and_a_row_without_a_value_says_why(town):
     empty = town[:1].assign(**dict.fromkeys(town.columns[1:], ""))
     with pytest.raises(InputError, match="gets no value: too little is known"):
         predict("model", empty, sheets="1")
+
+
+def test_a_wide_table_is_explained_by_its_telling_columns_and_the_rest_as_one():
+    random = np.random.default_rng(5)
+    sales = market()
+    noise = {f"noise_{at}": random.normal(size=len(sales)) for at in range(120)}
+    labels = {f"label_{at}": random.choice(list("abcdefgh"), len(sales)) for at in range(20)}
+    sizes = {f"size_{at}": sales.area + random.normal(0, 10, len(sales)) for at in range(110)}
+    waterfront = (np.arange(len(sales)) % 60 == 0).astype(int)
+    finish = random.choice(["plain", "fine"], len(sales))
+    sales["price"] *= np.exp(0.5 * waterfront + 0.15 * (finish == "fine"))
+    sales = sales.join(pd.DataFrame(noise | labels | sizes | {"waterfront": waterfront, "finish": finish}))
+    valuation = predict(fit(sales, {"learners": [RIDGE]}).model, sales[:20], explain=True)
+    reasons = valuation.reasons.drop(columns="id")
+    assert len(reasons.columns.intersection(sales.columns)) == 100
+    assert {"waterfront", "finish", "location", "market", "other columns"} <= set(reasons.columns)
+    assert reasons.iloc[0].drop("typical home").idxmax() == "waterfront"
+    np.testing.assert_allclose(reasons.sum(axis=1), valuation.values.price, rtol=1e-9)

@@ -36,8 +36,8 @@ class Points(Saved, tag="points"):
         ]
         for mine, theirs in zip(self.levels, others.levels, strict=True):
             same = np.zeros((len(mine), len(theirs)), dtype=np.uint16)
-            for at in range(mine.shape[1]):
-                same += mine[:, at, None] == theirs[:, at]
+            for my_levels, their_levels in zip(mine.T, np.ascontiguousarray(theirs.T), strict=True):
+                same += my_levels[:, None] == their_levels
             products.append(same.astype(dtype) / mine.shape[1])
         return products
 
