@@ -6,6 +6,9 @@ import pytest
 
 from shared.errors import InputError
 from tests.train.conftest import QUICK, fit, market, value
+from train.appraisal.flags import Flags
+from train.appraisal.minor_columns import OTHER_COLUMNS
+from train.appraisal.parts import Input, Part
 from train.estimator import HomeworthRegressor
 from train.valuation import predict
 
@@ -147,3 +150,10 @@ def test_a_home_that_was_measured_again_is_the_same_home(town):
 
 def test_a_range_keeps_growing_with_its_coverage(model):
     assert value(HOME, model, coverage=0.9999).high[0] > value(HOME, model, coverage=0.999).high[0]
+
+
+def test_a_gap_among_the_other_columns_adds_only_its_share_of_their_variance():
+    part = Part([Input("numbers", name, np.zeros(1)) for name in "abcd"])
+    flags = Flags(3, gaps={"a": np.array([True, True, False]), "b": np.array([True, False, False])})
+    assert flags.gap_variance({OTHER_COLUMNS: part}, {OTHER_COLUMNS: 2.0}).tolist() == [2, 1, 0]
+    assert flags.gap_variance({"location": part}, {"location": 2.0}).tolist() == [4, 4, 0]
