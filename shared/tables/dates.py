@@ -10,14 +10,14 @@ import pandas as pd
 
 from shared.errors import InputError
 from shared.tables.cells import is_missing, whole_numbers
-from shared.tables.months import month_numbers
-from shared.tables.names import folded, hints_at, name_data
+from shared.tables.months import date_words, month_numbers
+from shared.tables.names import hints_at, name_data
 
 DateOrder = Literal["day-first", "month-first"]
 
 _CLOCK = (
     r"(?i)(?:[T ,]+|\b)(?:at )?\d\d?:\d\d[\d:.]*(?: ?[ap]\.?m\.?)?"
-    r"(?: ?(?:Z|UTC|[A-Z]{2,3}T)\b)?(?: ?[-+]\d\d(?::?\d\d)?\b)?(?: \(.*\))?|T\d{4,6}Z?$"
+    r"(?: ?(?:Z|UTC|[A-Z]{2,3}T)\b)?(?: ?[-+]\d\d(?::?\d\d)?\b)?(?: \(.*\))?|(\d\d)T\d{4,6}Z?$"
 )
 _NUMBER = r"[0-9]{4,13}(?:[.,][0-9]+)?"
 _WORDED = r"(?:^|\D)(?:1[89]|2[015])\d\d(?:\D|$)|[^\d\s][-/]\d\d$"  # only these are worth looking up in every language
@@ -40,7 +40,7 @@ class DateColumn:
 
     def __init__(self, cells: pd.Series, form: str | None = None) -> None:
         rows, distinct = pd.factorize(cells)
-        codes, texts = pd.factorize(distinct.str[:80].str.replace(_CLOCK, "", regex=True).str.strip("\"' "))
+        codes, texts = pd.factorize(distinct.str[:80].str.replace(_CLOCK, r"\1", regex=True).str.strip("\"' "))
         self._codes = codes[rows]
         self._texts = pd.Series(texts, dtype="str")
         self._counts = np.bincount(self._codes, minlength=len(texts)) * ~is_missing(self._texts).to_numpy()
@@ -71,7 +71,7 @@ class DateColumn:
             return many and not np.nansum(self._numbers % 900)
         monthly = self.form in ("YYYYMM", "YYYY.MM")
         spread = days.month.nunique() >= 3 if monthly else days.month.nunique() >= 6 and days.day.nunique() >= 20
-        return spread and self._share(self._days) >= _NEARLY_ALL
+        return bool(spread) and self._share(self._days) >= _NEARLY_ALL
 
     def order_votes(self) -> Counter[DateOrder]:
         """How many distinct cells prove each order, as 25/01/2024 proves day-first. Failing proof, so do dots."""
@@ -152,7 +152,7 @@ def _numbered(numbers: np.ndarray) -> dict[str, np.ndarray]:
 def _written(texts: pd.Series) -> dict[str, np.ndarray]:
     """Likewise, for cells with separators or words."""
     texts = texts.where(texts.str.contains("[0-9０-９٠-٩۰-۹]"), "")
-    cells = [re.findall(r"\d+|[^\d ]+", folded(text.replace("/", " "))) if text else [] for text in texts.tolist()]
+    cells = [re.findall(r"\d+|[^\d ]+", date_words(text)) if text else [] for text in texts.tolist()]
     words = [[token for token in cell if not token.isdecimal()] for cell in cells]
     worded = [each for each in words if 0 < len(each) <= _MOST_WORDS and not all(map(_is_filler, each))]
     months = {}

@@ -50,7 +50,7 @@ def filled_sample(cells: pd.Series) -> pd.Series:
 def _holds_dates(name: str, sample: pd.Series) -> bool:
     named_so = hints_at(name, "date") and not hints_at(name, "price", "amount", "count")
     sample = sample.iloc[:: 1 + len(sample) // 500]
-    return sample.str.len().median() >= 4 and DateColumn(sample).is_dates(named_so)
+    return bool(sample.str.len().median() >= 4) and DateColumn(sample).is_dates(named_so)
 
 
 def _kind(name: str, sample: pd.Series) -> Column:

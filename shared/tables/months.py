@@ -1,11 +1,17 @@
 """The months' names in every language, from Babel's CLDR data."""
 
+import re
 from collections import Counter
 from functools import cache
 
 from shared.tables.names import folded
 
 _SHORTEST = 3
+
+
+def date_words(text: str) -> str:
+    """A cell or a month's name, without the dots inside an abbreviation."""
+    return folded(re.sub(r"(?<=[^\x00-\x7f])\.(?=[^\x00-\x7f])", "", text).replace("/", " "))
 
 
 def month_numbers(words: Counter[str], enough: float) -> dict[str, int]:
@@ -31,11 +37,13 @@ def _months(language: str) -> dict[str, int]:
 
     forms = Locale(language).months
     names = {
-        (max(folded(name).split(), key=len, default=""), month)
+        (max(date_words(name).split(), key=len, default=""), month)
         for context in ("format", "stand-alone")
         for width in ("wide", "abbreviated")
         for month, name in forms[context][width].items()
     }
-    cut = {(name[:end], month) for name, month in names for end in range(_SHORTEST, len(name) + 1)}
+    cut = {
+        (name[:end], month) for name, month in names for end in range(_SHORTEST - (not name.isascii()), len(name) + 1)
+    }
     meanings = Counter(word for word, _ in cut)
-    return {word: month for word, month in cut if meanings[word] == 1 and word.isalpha()}
+    return {word: month for word, month in cut if meanings[word] == 1 and not re.search(r"\d", word)}

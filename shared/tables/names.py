@@ -21,8 +21,10 @@ def name_data() -> dict[str, Any]:
 def folded(name: str) -> str:
     """Lower-case words without accents: `PreçoTotal` gives "preco total"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:_LONGEST_NAME].translate(_SIGNS))
-    bare = "".join(each for each in unicodedata.normalize("NFKD", spaced) if unicodedata.category(each)[0] != "M")
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare).casefold()))
+    bare = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", spaced)))
+    return " ".join(
+        "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in bare.casefold()).split()
+    )
 
 
 def hints_at(name: str, *kinds: str) -> bool:

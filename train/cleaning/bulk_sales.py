@@ -23,10 +23,10 @@ def bulk_sales(homes: Homes, prices: np.ndarray, settings: FeaturesSettings) -> 
     deals = same_deal(homes, prices)
     # A portfolio is spread over town and may take days to record, but its price is paid at no other time.
     by_price = pd.Series(homes.days).groupby(prices)
-    if homes.dated:
+    if homes.dated and np.diff(np.unique(homes.days)).min(initial=np.inf) <= _RECORDING_DAYS:  # and not by the month
         together = by_price.transform("max") - by_price.transform("min") <= _RECORDING_DAYS
     else:
-        together = by_price.transform("size") >= _LEAST_UNDATED
+        together = (by_price.transform("size") >= _LEAST_UNDATED) & (by_price.transform("nunique") <= 1)
     deals.append(np.where(together, numbered(prices), -1))
     shared = any_of(((deal >= 0) & pd.Series(deal).duplicated(keep=False).to_numpy() for deal in deals), len(homes))
     if not shared.any():

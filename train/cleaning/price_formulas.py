@@ -11,10 +11,14 @@ from train.numerics.identities import find_identity
 
 _ROWS = 600
 _LEAST_DISTINCT = 3
+_FEW_RATES = 12  # a rate with no more values, as a tax's, was set beforehand
+_MOST_RATIO = 5
+_TINY = 1e-12
 _EXACT = 1e-6
 _CLOSE = 0.02
-_KNOWN_BEFORE = ("size", "assessment", "earlier", "rent", "count")
+_KNOWN_BEFORE = ("assessment", "earlier", "rent", "count")
 _FROM_THE_PRICE = ("per", "unit_price", "ratio")
+_STEPS = 10.0 ** np.arange(6, -7, -1)
 
 
 def formula_leaks(
@@ -46,8 +50,8 @@ def _unknown_before(numbers: pd.DataFrame, y: pd.Series, open_to: set[str], unfa
     suspects = list(numbers.columns)
     target = folded(str(y.name))
     for likelier in (
-        [name for name in suspects if hints_at(name, *_FROM_THE_PRICE) and not hints_at(name, "assessment")],
-        [name for name in suspects if hints_at(name, "ratio") and numbers[name].nunique() > 20],
+        [name for name in suspects if hints_at(name, *_FROM_THE_PRICE) and numbers[name].nunique() > _FEW_RATES],
+        [name for name in suspects if not hints_at(name, "size")],
         [name for name in suspects if not hints_at(name, *_KNOWN_BEFORE)],
         [name for name in suspects if f" {target} " in f" {folded(name)} "],
         _rounded_from_price(numbers, y),
@@ -67,40 +71,43 @@ def _unknown_before(numbers: pd.DataFrame, y: pd.Series, open_to: set[str], unfa
     return suspects[0]
 
 
-def _product(numbers: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, float]:
-    """Each column's power, 1 or -1, in the product that fits best, and how far off that typically is."""
-    logs = np.log(numbers.abs().clip(lower=1e-12).to_numpy())  # rows x columns
-    target = np.log(y.abs().clip(lower=1e-12).to_numpy())
+def _product(numbers: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's power, 1 or -1, in the product that fits best, and the share by which each row misses it."""
+    logs = np.log(numbers.abs().clip(lower=_TINY).to_numpy())  # rows x columns
     powers = np.array(list(product((1, -1), repeat=logs.shape[1])))  # choices x columns
-    errors = target - powers @ logs.T  # choices x rows
-    misfits = np.median(np.abs(errors - np.median(errors, axis=1, keepdims=True)), axis=1)
-    return powers[misfits.argmin()], float(misfits.min())
+    errors = np.log(y.abs().clip(lower=_TINY).to_numpy()) - powers @ logs.T  # choices x rows
+    misses = np.abs(errors - np.median(errors, axis=1, keepdims=True))
+    best = np.median(misses, axis=1).argmin()
+    return powers[best], misses[best]
 
 
 def _rounded_from_price(numbers: pd.DataFrame, y: pd.Series) -> list[str]:
     """A column that was worked out from the others misses their product by just its own rounding."""
-    misfit = max(_product(numbers, y)[1], _EXACT)
-    fitting = [name for name, values in [*numbers.items(), (None, y)] if 0.5 < misfit / _rounding(values) < 2]
-    return [name for name in fitting if name]
+    misses = np.maximum(_product(numbers, y)[1], _EXACT)
+
+    def fits(values: pd.Series) -> bool:
+        roundings = misses / np.maximum(_last_digit(values) / 2 / values.abs().clip(lower=_TINY), _EXACT)
+        return bool(roundings.median() > 0.3 and (roundings < 1.1).mean() > 0.85)
+
+    return [] if fits(y) else [name for name in numbers if fits(numbers[name])]
 
 
-def _rounding(values: pd.Series) -> float:
-    """The typical error, as a share of a value, of rounding to the last digit that they use."""
-    steps = (
-        step
-        for step in 10.0 ** np.arange(6, -7, -1)
-        if np.isclose(values / step, (values / step).round(), rtol=1e-12, atol=1e-6).mean() > 0.9
-    )
-    return max(float(np.median(next(steps, 0.0) / 4 / values.abs().clip(lower=1e-12))), _EXACT)
+def _last_digit(values: pd.Series) -> float:
+    """The power of ten to which they were rounded, or 0."""
+    steps = values.to_numpy()[:, None] / _STEPS  # rows x steps
+    whole = np.isclose(steps, steps.round(), rtol=1e-12, atol=1e-6).mean(axis=0) > 0.9
+    return float(_STEPS[whole & (values.abs().max() >= _STEPS)].max(initial=0))
 
 
 def _ratios_and_differences(numbers: pd.DataFrame, y: pd.Series) -> list[str]:
-    """Those that have the price for a divisor, or that are what is left when it is taken from another."""
-    powers, misfit = _product(numbers, y)
-    if misfit < _CLOSE:
+    """A ratio has the price for a divisor, or is small beside amounts. A difference is what the price leaves of one."""
+    powers, misses = _product(numbers, y)
+    sizes = numbers.abs().median()
+    small = [name for name in numbers if sizes[name] < _MOST_RATIO and numbers[name].nunique() > 2 * _FEW_RATES]
+    if small and (sizes.drop(small) > y.abs().median() / 20).all():
+        return small
+    if np.median(misses) < _CLOSE:
         return list(numbers.columns[powers < 0])
-    return [name for name, values in numbers.items() if (values < 0).any()] or [
-        name
-        for name in numbers
-        if (numbers.drop(columns=name).sum(axis=1) > y).mean() > 0.9 and (numbers[name] < y).mean() > 0.9
-    ]
+    signed = [name for name in numbers if (numbers[name] < 0).any()]
+    over = (numbers.max(axis=1) > y).mean() > 0.9
+    return signed or [name for name in numbers if over and (numbers[name] < y).mean() > 0.9]

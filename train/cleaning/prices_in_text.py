@@ -39,7 +39,7 @@ def states_price(cells: pd.Series, y: np.ndarray, numbers: pd.DataFrame, least_c
         sum(len(price) > 2 and price in each for price, each in zip(order, digits, strict=True))
         for order in (prices, prices[1:] + prices[:1])
     )
-    return own >= least + 5 * others
+    return bool(own >= least + 5 * others)
 
 
 def _digits(number: str) -> str:

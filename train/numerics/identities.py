@@ -14,7 +14,7 @@ import pandas as pd
 _RADIANS = 60  # for each unit of a log, so that rows within 2% of a formula count, and those 3% off do not
 _ANCHORS = 10  # the columns that follow the target most closely are the ones that terms are made of
 _SURPRISE = 7  # chance finds a formula once in e to this power
-_NUDGE = 0.01  # a term that moves by less than half as much as the target does not give it
+_NUDGE = 0.01  # a term that moves less than the target does not give it
 _OPERATIONS = (np.divide, np.multiply, np.subtract, np.add)
 
 
@@ -40,7 +40,7 @@ def find_identity(x: np.ndarray, y: np.ndarray, size: int, least_share: float) -
     for group in groups:
         logs = _logs(_terms(y, x[:, group]))  # rows x terms
         with np.errstate(invalid="ignore"):
-            logs[~(np.abs(_logs(_terms(y * (1 + _NUDGE), x[:, group])) - logs) > _NUDGE / 2)] = np.nan
+            logs[~(np.abs(_logs(_terms(y * (1 + _NUDGE), x[:, group])) - logs) > 0.9 * _NUDGE)] = np.nan
         terms = _angles(logs)
         terms = np.hstack([terms, terms.conj()])
         counts = np.maximum((terms != 0).T.astype(np.float32) @ known, 1)  # terms x columns
@@ -50,10 +50,17 @@ def find_identity(x: np.ndarray, y: np.ndarray, size: int, least_share: float) -
         term, column = np.unravel_index(shares.argmax(), shares.shape)
         if shares[term, column] > best_share:
             best_share = shares[term, column]
-            turns = terms[:, term] * columns[:, column]
-            along = (turns * np.exp(-1j * np.angle(turns.sum()))).real
-            best = Identity((*group, int(column)), np.flatnonzero(along > 0.5))
+            sums = np.hstack([logs, -logs])[:, term] + _logs(x[:, column])
+            best = Identity((*group, int(column)), _at_the_mode(sums))
     return best
+
+
+def _at_the_mode(values: np.ndarray) -> np.ndarray:
+    """The positions of those that are all but equal to the most others."""
+    with np.errstate(invalid="ignore"):
+        near = np.abs(values[:, None] - values) < 1 / _RADIANS  # rows x rows
+    centre = np.median(values[near[near.sum(axis=1).argmax()]])
+    return np.flatnonzero(np.abs(values - centre) < 1 / _RADIANS)
 
 
 def _terms(y: np.ndarray, x: np.ndarray) -> np.ndarray:

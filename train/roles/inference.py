@@ -42,7 +42,8 @@ def key_roles(columns: Mapping[str, Column], homes: Homes) -> list[str]:
 
 def _date(columns: Mapping[str, Column], homes: Homes) -> str:
     if homes.dated:
-        return f"{quoted(_in_order(columns, DATE_ROLES))}, from {iso_date(homes.days.min())} to {iso_date(homes.days.max())}"
+        names = _in_order(columns, DATE_ROLES)
+        return f"{quoted(names)}, from {iso_date(homes.days.min())} to {iso_date(homes.days.max())}"
     others = [name for name, column in columns.items() if column.dates]
     passed_over = f" ({quoted(others)} seemed to date something else)" if others else ""
     return (

@@ -17,9 +17,11 @@ from train.roles.sample import Sample
 
 _MOST_AXES = 12
 _LEAST_FILLED = 0.3
-_MOST_STRETCH = 12  # of a market along one axis, against the other
+_MOST_STRETCH = 8  # of a market along one axis, against the other
 _FAR = 4  # interquartile ranges from zero, where amounts and distances never all lie
 _LEAST_METRES = 5_000
+_LEAST_DEGREES = 5  # nearer to 0, 0 is the sea
+_TOWN_DEGREES = 2  # a pair that spreads further needs more evidence
 _TOWN_KM = 25
 _LEAST_Z = 4
 _LEAST_DISTINCT = 30
@@ -33,12 +35,12 @@ class _Candidate:
     named: bool
 
     @property
-    def merit(self) -> tuple[bool, bool, float, bool, int]:
+    def merit(self) -> tuple[bool, bool, float, bool, float]:
         """The home's own point differs from row to row, as its district's does not."""
         known = self.points.dropna()
         distinct = len(known.drop_duplicates())
         own = distinct > 0.01 * len(self.points) + 30
-        return own, _in_degrees(known), round(np.log2(distinct + 1)), self.named, -len("".join(self.roles))
+        return own, _in_degrees(known), round(np.log2(distinct + 1)), self.named, -_stretch(known)
 
 
 def find_place(sample: Sample) -> None:
@@ -140,27 +142,39 @@ def _pairs_up(points: pd.DataFrame, *, loosely: bool) -> bool:
 
 
 def _behaves_as_map(sample: Sample, points: pd.DataFrame, named_so: bool) -> bool:
-    spreads = points.quantile(0.95) - points.quantile(0.05)
-    if spreads.min() <= spreads.max() / _MOST_STRETCH:
+    if _stretch(points) > _MOST_STRETCH:
         return False
     if named_so:
         return True
     far = [_distance_from_zero(values) > _FAR for _, values in points.items()]
     if not _in_degrees(points):
         return all(far) and all(sample.follows_price(name) < 0.7 for name in points) and _prices_cluster(sample, points)
-    if any(far) and spreads.max() < 2 and points.abs().median().max() > 5:
-        return True
-    return any(far) and _prices_cluster(sample, points) and _near_towns(points)
+    if not any(far) or points.abs().median().max() < _LEAST_DEGREES:
+        return False
+    if _widths(points).max() < _TOWN_DEGREES:
+        return all(far) or _near_towns(points)
+    return _prices_cluster(sample, points) and _near_towns(points)
+
+
+def _widths(points: pd.DataFrame) -> pd.Series:
+    return points.quantile(0.95) - points.quantile(0.05)
+
+
+def _stretch(points: pd.DataFrame) -> float:
+    widths = _widths(points)
+    return float(widths.max() / widths.min()) if widths.min() > 0 else np.inf
 
 
 def _prices_cluster(sample: Sample, points: pd.DataFrame) -> bool:
-    """Whether nearest neighbours have like prices, beyond what a slope along either column explains."""
+    """Whether nearest neighbours have like prices, beyond what slopes along the numbers explain."""
     from scipy.spatial import KDTree
 
     points = points.drop_duplicates()
     if len(points) < _LEAST_DISTINCT:
         return False
-    ranks = points.rank(pct=True).assign(constant=1.0).to_numpy()  # rows x 3
+    slopes = sorted(sample.open_numbers(), key=sample.follows_price)[-_MOST_AXES:]
+    numbers = pd.DataFrame({name: sample.numbers(name) for name in [*slopes, *points]}).loc[points.index]
+    ranks = np.column_stack([numbers.rank(pct=True).fillna(0.5), np.ones(len(points))])  # rows x (numbers + 1)
     prices = sample.price_ranks[points.index].to_numpy()
     errors = prices - ranks @ np.linalg.lstsq(ranks, prices)[0]
     nearest = KDTree(points).query(points, 6)[1][:, 1:]  # rows x 5

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from scripts.town import town_listings
-from shared.tables.listings import Listings
 from shared.tables.reused_ids import reused_ids
+from train.data.sales import read_sales
+from train.roles.inference import infer_roles
 
 SOLD = town_listings(200)[0].assign(sold="2021-03-25", status="Sold", garage=["yes", "no"] * 100)
 OTHERS = town_listings(200, seed=1)[0]
@@ -18,8 +19,8 @@ def reused(*tables, training=False):
     paths = [Path(f"{at}.csv") for at in range(len(tables))]
     for table, path in zip(tables, paths, strict=True):
         table.to_csv(path, index=False)
-    listings = Listings.read(paths)
-    return reused_ids(listings, listings.roles({}, {}, training=training))
+    sales = read_sales(paths)
+    return reused_ids(sales.listings, infer_roles(sales, {}) if training else sales.listings.roles({}, {}))
 
 
 @pytest.mark.parametrize("training", [False, True])

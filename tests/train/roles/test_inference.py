@@ -2,11 +2,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from scripts.town import town_listings
 from shared.errors import InputError
 from shared.tables.listings import Listings
+from tests.train.conftest import fit
+from train.command import main
 from train.data.sales import read_sales
+from train.job import dry_run
 from train.roles.inference import infer_roles
 
 TOWN = town_listings(60)[0]
@@ -24,7 +28,7 @@ def test_roles_are_inferred():
     more = {
         "Sold Date": ([f"2024-01-{1 + at % 28:02}" for at in rows], "date"),
         "listed_date": ("2023-12-01", "number"),
-        "ParcelID": (rows // 2, "home"),
+        "ParcelID": (rows + 500, "home"),
         "LAT": (47 + rows / 100, "latitude"),
         "lng": (rows / 100 - 122, "longitude"),
         "ZIP": (98_100 + rows % 3, "category"),
@@ -65,7 +69,7 @@ def test_an_ambiguous_target_stops_training_but_not_extraction():
         (TOWN, {"prize": "target"}, 'no column "prize". Closest: "price". Choose one with --target'),
         (TOWN, {"price": "targte"}, 'Closest: "target"'),
         (TOWN, {"price": "target", "bedrooms": "target"}, "Only one column"),
-        (TOWN.assign(sale_date="3 janvier 2024 à midi"), {}, "looks like the sale date"),
+        (TOWN.assign(sale_date="early in 2024"), {}, "looks like the sale date"),
     ],
     ids=range(4),
 )
@@ -82,3 +86,35 @@ def test_ids_are_text_and_rounded_ones_are_refused():
     assert one.ids(columns).tolist() == ["007", "8"]
     with pytest.raises(InputError, match=r"b\.csv, line 2.*rounded"):
         both.ids(columns)
+
+
+@pytest.mark.parametrize("name", ["property_price", "Prix (€)", "Kaufpreis", "Цена"])
+def test_the_price_is_the_target_though_some_are_on_request(name):
+    prices = TOWN.price.astype(str).mask(TOWN.index % 5 == 0, "Price on request")
+    table = TOWN.assign(price=prices, previous_price=TOWN.price[::-1].to_numpy()).rename(columns={"price": name})
+    assert roles(table)[name] == "target"
+
+
+def test_a_price_that_cannot_be_read_is_quoted_and_no_other_is_taken():
+    for asked in ({}, {"price": "target"}):
+        with pytest.raises(InputError, match='such as "ask the agent"'):
+            dry_run(listings=TOWN.assign(price="ask the agent", previous_price=TOWN.price), roles=asked)
+
+
+def test_the_summary_says_what_was_not_found():
+    summary = dry_run(listings=TOWN.assign(latitude=40 + TOWN.id / 1000))
+    assert all(f"# {role}: none found" in summary for role in ("Date", "Place", "Home"))
+    assert '"latitude" made no whole place' in summary
+
+
+def test_a_dry_run_prints_a_config_that_gives_the_same_model(town, capsys):
+    status = np.where(town.index % 10, "Sold", "Active")
+    table = town.assign(**{'per "m2": #': town.price / town.area_m2}, state="WA", status=status, yes=town.id % 2)
+    inferred = fit(table)
+    assert main(["--listings", "sales.csv", "--dry-run", "--out", "unwritten"]) == 0
+    printed = yaml.safe_load(capsys.readouterr().out)
+    assert printed["roles"]['per "m2": #'] == "ignore"
+    assert not Path("unwritten").exists()
+    again = fit(table, printed)
+    assert again.oof.equals(inferred.oof)
+    assert again.model.conventions.constants == inferred.model.conventions.constants == {"state": "wa"}
