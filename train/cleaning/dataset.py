@@ -75,7 +75,7 @@ class Dataset:
 
 def prepare(sales: Sales, config: Config, say: Say = silent) -> Dataset:
     listings = sales.listings
-    columns = infer_roles(sales, config.roles)
+    columns = infer_roles(sales, config)
     cleaner = Cleaner(config)
     cleaned = cleaner.fit_transform(sales, parse(listings, columns, Spelling(config.decimal, config.date_order)))
     columns = cleaned.parsed.columns

@@ -12,6 +12,7 @@ from train.data.parsing import Parsed
 _SAMPLE_ROWS = 2_000
 _LEAST_ROWS = 8
 _MOST_PERIODS_A_YEAR = 53
+_NEAR_DAYS = 365
 
 
 def find_giveaways(parsed: Parsed, target: np.ndarray, rows: np.ndarray, settings: CleaningSettings) -> dict[str, str]:
@@ -31,20 +32,23 @@ def find_giveaways(parsed: Parsed, target: np.ndarray, rows: np.ndarray, setting
 
 
 def restating_the_date(parsed: Parsed, rows: np.ndarray) -> list[str]:
-    """Columns that only name the year or the period of the sale. Every new listing would be unlike training in them."""
-    if not (date := sole(parsed.columns, "date")):
+    """Columns that only name the sale's period, or a day near it. Every new listing would be unlike training in them."""
+    if not sole(parsed.columns, "date"):
         return []
-    years = pd.to_datetime(parsed.frame[date][rows], unit="D").dt.year
-    found = []
-    for name in named(parsed.columns, "number", "category"):
-        pairs = pd.DataFrame({"cell": parsed.frame[name][rows], "year": years}).drop_duplicates()
-        periods = len(pairs) <= _MOST_PERIODS_A_YEAR * years.nunique()
-        named_by_year = periods and all(
-            str(year) in str(cell) for cell, year in zip(pairs.cell, pairs.year, strict=True)
-        )
-        if named_by_year and not parsed.columns[name].given:
-            found.append(name)
-    return found
+    days = pd.Series(parsed.days, parsed.frame.index)[rows]
+    years = pd.to_datetime(days, unit="D").dt.year
+
+    def restates(name: str) -> bool:
+        cells = parsed.frame[name][rows]
+        if parsed.columns[name].dates:
+            return bool((cells - days).abs().quantile(0.9) < _NEAR_DAYS)
+        if cells.nunique() > _MOST_PERIODS_A_YEAR * years.nunique():
+            return False
+        pairs = pd.DataFrame({"cell": cells, "year": years}).drop_duplicates()
+        return all(str(year) in str(cell) for cell, year in zip(pairs.cell, pairs.year, strict=True))
+
+    names = named(parsed.columns, "number", "category")
+    return [name for name in names if not parsed.columns[name].given and restates(name)]
 
 
 def _useless(column: pd.Series, dates: bool) -> str:

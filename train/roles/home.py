@@ -31,7 +31,7 @@ def find_home(sample: Sample, cells: pd.DataFrame) -> None:
         if repeats < _LEAST_REPEATS:
             found = _called_so(name)
         elif _called_so(name):
-            found = not lasting_share(cells, name, columns) < _LASTING_IF_NAMED
+            found = repeats <= distinct[name] or not lasting_share(cells, name, columns) < _LASTING_IF_NAMED
         else:
             found = lasting_share(cells, name, columns) >= _LASTING
         if found:

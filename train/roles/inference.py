@@ -8,6 +8,8 @@ from shared.errors import count, quoted
 from shared.tables.dates import iso_date
 from shared.tables.names import hints_at
 from shared.tables.roles import DATE_ROLES, PLACE_ROLES, Column, named, sole
+from train.config.schema import Config
+from train.data.parsing import Spelling, parse
 from train.data.sales import Sales
 from train.roles.codes import find_codes
 from train.roles.home import find_home
@@ -18,19 +20,24 @@ from train.roles.target import find_target
 from train.rows.homes import Homes
 
 
-def infer_roles(sales: Sales, asked: Mapping[str, str]) -> dict[str, Column]:
+def infer_roles(sales: Sales, config: Config) -> dict[str, Column]:
     """From no row that is held out or only valued."""
+    listings = sales.listings
     rows = ~sales.held_out & ~sales.only_valued
-    cells = sales.listings.cells[rows]
-    columns = sales.listings.roles(asked, sales.remembered, rows)
+    columns = listings.roles(config.roles, sales.remembered, rows)
     if not (target := sole(columns, "target")):
-        target = find_target(cells, columns, sales.listings.source)
+        target = find_target(listings.cells[rows], columns, listings.source)
         columns[target] = Column("target")
-    sample = Sample(cells, columns, target, sales.listings.source)
+    sample = Sample(listings.cells[rows], columns, target, listings.source)
     if len(sample.cells):
         find_sale_date(sample)
+    if config.until_day is not None and (dating := named(columns, *DATE_ROLES)):
+        dates = parse(listings, {name: columns[name] for name in dating}, Spelling(date_order=config.date_order))
+        rows &= ~(dates.days > config.until_day)
+        sample = Sample(listings.cells[rows], columns, target, listings.source)
+    if len(sample.cells):
         find_place(sample)
-        find_home(sample, cells)
+        find_home(sample, listings.cells[rows])
         find_codes(sample)
     return columns
 

@@ -6,6 +6,7 @@ import pytest
 
 from scripts.town import town_listings
 from shared.tables.reused_ids import reused_ids
+from train.config.layers import ConfigLayers
 from train.data.sales import read_sales
 from train.roles.inference import infer_roles
 
@@ -20,7 +21,10 @@ def reused(*tables, training=False):
     for table, path in zip(tables, paths, strict=True):
         table.to_csv(path, index=False)
     sales = read_sales(paths)
-    return reused_ids(sales.listings, infer_roles(sales, {}) if training else sales.listings.roles({}, {}))
+    return reused_ids(
+        sales.listings,
+        infer_roles(sales, ConfigLayers.read(None, {}).for_rows(0)) if training else sales.listings.roles({}, {}),
+    )
 
 
 @pytest.mark.parametrize("training", [False, True])

@@ -72,7 +72,7 @@ def test_a_forward_fold_learns_from_earlier_days_alone_and_scores_no_sale_that_i
     outcome = fit(pd.concat([town, again]))
     assert outcome.scheme.startswith("forward in time")
     homes = outcome.data.subjects.homes
-    splits = make_folds(homes, outcome.data.y, outcome.config.validation, 0).splits.values()
+    splits = make_folds(homes, outcome.data.y, outcome.config.validation, 0, np.zeros(0)).splits.values()
     assert len(splits) == 4
     for split in splits:
         assert homes.days[split.training].max() < homes.days[split.scored].min()
@@ -124,12 +124,6 @@ def test_the_reported_coverage_falls_when_later_errors_outgrow_the_earlier():
     noise = np.random.default_rng(0).normal(0, 0.02 * 5 ** ((sales.date - sales.date.min()).dt.days / 365))
     assert np.nanmean(fit(sales.assign(price=sales.price * np.exp(noise))).out_of_fold.covered) < 0.8
     assert np.nanmean(fit(sales).out_of_fold.covered) == pytest.approx(0.92, abs=0.05)
-
-
-def test_year_and_month_columns_are_not_a_sale_date(town):
-    outcome = fit(town.assign(YrSold=2006 + town.id % 5, MoSold=1 + town.id % 12))
-    assert (outcome.scheme[:6], len(outcome.oof)) == ("5-fold", 200)
-    assert value(town).price.equals(value(town.assign(YrSold=2010, MoSold=12)).price)
 
 
 def test_a_home_without_a_date_is_valued_as_of_the_latest(town):

@@ -137,7 +137,8 @@ def test_a_place_is_the_same_however_its_degrees_are_written(written):
 
 def test_the_month_of_sale_does_not_wrap_round_after_the_last_year():
     sales = market(growth=0.2)
-    fit(sales.drop(columns="date").assign(YrSold=sales.date.dt.year, MoSold=sales.date.dt.month), {"learners": [RIDGE]})
+    as_numbers = {"learners": [RIDGE], "roles": {"YrSold": "number"}}
+    fit(sales.drop(columns="date").assign(YrSold=sales.date.dt.year, MoSold=sales.date.dt.month), as_numbers)
     december, january = (
         value(sales[:9].assign(YrSold=year, MoSold=month)).price for year, month in [(2022, 12), (2023, 1)]
     )

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from tests.train.roles.conftest import ROWS, found, market
+from train.job import dry_run
 
 HOMES, _, _, _ = market()
 RANDOM = np.random.default_rng(2)
@@ -33,3 +34,12 @@ def test_lettered_cells_among_numbers_are_labels_and_one_typing_error_is_not():
     classes = RANDOM.choice(["1", "2", "4", "1A"], ROWS, p=[0.6, 0.2, 0.17, 0.03])
     table = HOMES.assign(tax=classes, area=["9O", *HOMES.area[1:]])
     assert found(table) == {"tax": "category"}
+
+
+def test_held_out_prices_make_no_label():
+    homes, _, _, dates = market()
+    areas = RANDOM.integers(0, 15, ROWS)
+    late = dates > "2019-12-31"
+    table = homes.assign(date=dates, c=areas, price=homes.price * np.exp(late * RANDOM.normal(0, 0.8, 15)[areas]))
+    assert '"c": category' in dry_run(listings=table)
+    assert '"c": number' in dry_run(listings=table, until="2019-12-31")

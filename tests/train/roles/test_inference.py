@@ -9,6 +9,7 @@ from shared.errors import InputError
 from shared.tables.listings import Listings
 from tests.train.conftest import fit
 from train.command import main
+from train.config.layers import ConfigLayers
 from train.data.sales import read_sales
 from train.job import dry_run
 from train.roles.inference import infer_roles
@@ -19,7 +20,11 @@ TOWN = town_listings(60)[0]
 def roles(table, asked=None, training=True):
     table.to_csv("sales.csv", index=False)
     sales = read_sales([Path("sales.csv")])
-    found = infer_roles(sales, asked or {}) if training else sales.listings.roles(asked or {}, {})
+    found = (
+        infer_roles(sales, ConfigLayers.read(None, {"roles": asked or {}}).for_rows(0))
+        if training
+        else sales.listings.roles(asked or {}, {})
+    )
     return {name: column.role for name, column in found.items()}
 
 
@@ -28,7 +33,7 @@ def test_roles_are_inferred():
     more = {
         "Sold Date": ([f"2024-01-{1 + at % 28:02}" for at in rows], "date"),
         "listed_date": ("2023-12-01", "number"),
-        "ParcelID": (rows + 500, "home"),
+        "ParcelID": (rows // 2, "home"),
         "LAT": (47 + rows / 100, "latitude"),
         "lng": (rows / 100 - 122, "longitude"),
         "ZIP": (98_100 + rows % 3, "category"),

@@ -33,7 +33,8 @@ def test_the_sale_is_told_from_building_listing_and_scraping(spelling):
 
 def test_of_several_steps_of_a_sale_the_last_is_taken():
     assert found(HOMES.assign(listed=DATES - days(5, 90), sold=DATES, before=DATES - days(400, 4000))) == {
-        "sold": "date"
+        "sold": "date",
+        "listed": "ignore",
     }
 
 
