@@ -32,7 +32,7 @@ def find_giveaways(parsed: Parsed, target: np.ndarray, rows: np.ndarray, setting
 
 
 def restating_the_date(parsed: Parsed, rows: np.ndarray) -> list[str]:
-    """Columns that only name the sale's period, or a day near it. Every new listing would be unlike training in them."""
+    """Columns that only name the sale's period, or a day near it. Every new listing would be out of their range."""
     if not sole(parsed.columns, "date"):
         return []
     days = pd.Series(parsed.days, parsed.frame.index)[rows]
