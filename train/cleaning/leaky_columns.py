@@ -45,7 +45,9 @@ def restating_the_date(parsed: Parsed, rows: np.ndarray) -> list[str]:
         if cells.nunique() > _MOST_PERIODS_A_YEAR * years.nunique():
             return False
         pairs = pd.DataFrame({"cell": cells, "year": years}).drop_duplicates()
-        return all(str(year) in str(cell) for cell, year in zip(pairs.cell, pairs.year, strict=True))
+        marks_one_year = cells.nunique() == 2 and pairs.year.is_unique and pairs.cell.value_counts().min() == 1
+        marks_one_year &= cells.value_counts().min() >= 2 * _LEAST_ROWS
+        return marks_one_year or all(str(year) in str(cell) for cell, year in zip(pairs.cell, pairs.year, strict=True))
 
     names = named(parsed.columns, "number", "category")
     return [name for name in names if not parsed.columns[name].given and restates(name)]

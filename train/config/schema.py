@@ -134,6 +134,13 @@ class HistorySettings(Section):
     least_days: Count
 
 
+class CohortsSettings(Section):
+    enabled: bool
+    most: Few
+    least_gain: Share
+    least_z: Amount
+
+
 class WordsSettings(Section):
     enabled: bool
     terms: Annotated[int, Field(ge=2, le=200_000)]
@@ -146,6 +153,7 @@ class FeaturesSettings(Section):
     market: MarketSettings
     neighbours: NeighboursSettings
     history: HistorySettings
+    cohorts: CohortsSettings
     words: WordsSettings
     domain: DomainSettings
     formulas: dict[str, str]

@@ -16,6 +16,7 @@ _BATHS = {
 }
 _RANKS = {"": 0, "very poor": 0.5, "po": 1, "poor": 1, "fa": 2, "fair": 2, "below average": 2.5, "ta": 3, "typical": 3}
 _RANKS |= {"average": 3, "above average": 3.5, "gd": 4, "good": 4, "very good": 4.5, "ex": 5, "excellent": 5}
+AGES = ("(age at sale)", "(years since remodel)")
 _EARLIEST_YEAR = 1000  # below it, a cell says "never"
 
 
@@ -28,6 +29,8 @@ class Domain(UnsupervisedStep, tag="domain"):
     """The categories that are made of quality words."""
     none_is_lowest_: list[str]
     dated_: bool
+    last_year_: float | None
+    """Ages stop there, as the sale date does. A linear model may have set the two against each other."""
 
     def __init__(self, meanings: dict[str, str]) -> None:
         self.meanings = meanings
@@ -42,6 +45,7 @@ class Domain(UnsupervisedStep, tag="domain"):
         self.ranked_ = [name for name, seen in levels.items() if seen <= _RANKS.keys() and len(seen - {""}) > 1]
         self.none_is_lowest_ = [name for name in self.ranked_ if "" in levels[name]]
         self.dated_ = homes.dated
+        self.last_year_ = float(_year_sold(homes).max()) if homes.dated else None
 
     def transform(self, homes: Homes) -> Homes:
         ranks = {name: self._ranks(name, homes.categories[name]) for name in self.ranked_}
@@ -49,13 +53,17 @@ class Domain(UnsupervisedStep, tag="domain"):
         if "quality" not in known and (worded := recognise(ranks, {}).get("quality")):
             known["quality"] = ranks[worded]
         if self.dated_:
-            known["year_sold"] = np.floor(years(homes.days + 0.75))
+            known["year_sold"] = np.minimum(_year_sold(homes), self.last_year_ or np.inf)
         made = {f"rank of {name}": values for name, values in ranks.items()} | _derived(known)
         return homes.with_numbers({f"({name})": values for name, values in made.items()})
 
     def _ranks(self, name: str, labels: np.ndarray) -> np.ndarray:
         ranks = _RANKS if name in self.none_is_lowest_ else _RANKS | {"": np.nan}
         return np.array([ranks.get(label, np.nan) for label in labels.tolist()], dtype=float)
+
+
+def _year_sold(homes: Homes) -> np.ndarray:
+    return np.floor(years(homes.days + 0.75))
 
 
 def _derived(known: Arrays) -> Arrays:

@@ -9,6 +9,7 @@ import numpy as np
 from train.config.schema import FeaturesSettings
 from train.features.agreement import Agreement
 from train.features.baseline import BASELINE, Baseline, baseline_residuals
+from train.features.cohorts import Cohorts
 from train.features.columns import Levels, Limits, Numbers
 from train.features.domain import Domain
 from train.features.embeddings import Embeddings
@@ -48,6 +49,7 @@ def feature_steps(settings: FeaturesSettings) -> list[Step]:
         Baseline(),
         settings.neighbours.enabled and Neighbours(settings.neighbours),
         settings.history.enabled and History(settings.history),
+        settings.cohorts.enabled and Cohorts(settings.cohorts),
         settings.polynomial.enabled and Polynomial(settings.polynomial),
         settings.target_encoding.enabled and TargetEncoding(settings.target_encoding),
         settings.id_neighbours.enabled and IdNeighbours(settings.id_neighbours),

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from shared.tables.dates import iso_date
 from train.config.schema import MarketSettings
-from train.features.sale_time import SALE_DATE, YEAR_DAYS
+from train.features.domain import AGES
+from train.features.sale_time import YEAR_DAYS
 from train.features.step import Step, Target
 from train.features.views import attribute_matrix
 from train.numerics.geography import Map
@@ -89,7 +90,9 @@ class Market(Step, tag="market"):
 
 def _period_effects(homes: Homes, y: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each period's level in a ridge on the attributes, and the variance of that estimate."""
-    timeless = replace(homes, numbers={name: values for name, values in homes.numbers.items() if name != SALE_DATE})
+    # An age beside the year of building would take the market's move for its own effect.
+    timed = {*homes.summaries, *AGES} - set(homes.place_columns)
+    timeless = replace(homes, numbers={name: values for name, values in homes.numbers.items() if name not in timed})
     if map_ := Map.of(homes.places):  # or a month of sales on the dear side of town would pass for a rise
         places = map_.kilometres(homes.places)
         areas = Partition.of(places, max(_AREA_SALES, len(places) // _MOST_AREAS + 1)).find(places)

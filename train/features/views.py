@@ -111,6 +111,7 @@ class KernelInputs:
     """Rows x standardised numbers, less those that only sum up the place, the date or a block of vectors."""
     numbers: list[np.ndarray]
     categories: Arrays
+    cohorts: list[np.ndarray]
     places: np.ndarray
     days: np.ndarray
     vectors: list[np.ndarray]
@@ -136,6 +137,7 @@ class KernelView(View, tag="kernel view"):
             attributes=self.linear_.numbers(homes)[:, own],
             numbers=list(homes.numbers.values()),
             categories=homes.categories,
+            cohorts=list(homes.cohorts.values()),
             places=homes.places,
             days=homes.days,
             vectors=list(homes.vectors.values()),

@@ -184,6 +184,7 @@ def _complete(step: Record, meanings: Fields) -> None:
     match step.tag:
         case "Domain":
             fields["meanings"] = meanings
+            fields["last_year_"] = None
         case "Numbers":
             fields["most_skew"] = fields["settings"]["skew"]
         case "Market":

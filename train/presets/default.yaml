@@ -58,6 +58,11 @@ features:
   history:
     enabled: true
     least_days: 30 # a home's earlier sale must be this much earlier; otherwise it may be the same deal
+  cohorts: # homes that share a number or a label, as those of one building or block do
+    enabled: true
+    most: 4
+    least_gain: 0.003 # of the error that is left, out of fold
+    least_z: 2.5 # standard errors of that gain
   words: # TF-IDF of each text column
     enabled: true
     terms: 8000

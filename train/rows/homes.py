@@ -15,7 +15,7 @@ Blocks = dict[BlockKey, np.ndarray]
 SignalTag = Literal["estimate", "offset"]
 """An estimate holds a linear model's own value, of no use to another. An offset adds to a value as it stands."""
 _ROW_ARRAYS = ("ids", "homes", "groups", "days", "horizons", "places", "market", "photo_sets")
-_NAMED_ARRAYS = ("numbers", "categories", "texts", "vectors", "signals")
+_NAMED_ARRAYS = ("numbers", "categories", "texts", "vectors", "signals", "cohorts")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +46,8 @@ class Homes:
     """Each is rows x size, and NaN where the listing has none."""
     signals: Arrays = field(default_factory=dict)
     """Features made with the help of other rows' targets. Each is centred, so that NaN can be read as 0."""
+    cohorts: Arrays = field(default_factory=dict)
+    """Level numbers, for groupings of the numbers. -1 is a level that training lacked."""
     signal_tags: dict[str, SignalTag] = field(default_factory=dict)
     encodings: dict[str, str] = field(default_factory=dict)
     """For a category, the signal that is its target encoding."""

@@ -189,7 +189,7 @@ class GaussianProcess(Learner, tag="gaussian process"):
         scaled = x.attributes / np.sqrt(max(x.attributes.shape[1], 1))
         linear = np.column_stack([scaled, np.ones(len(x))]).astype(np.float32)
         groups = [np.column_stack([x.categories[name] for name in group]) for group in self.level_groups_]
-        return Points(coordinates, [linear, *x.vectors], groups)
+        return Points(coordinates, [linear, *x.vectors], groups + [levels[:, None] for levels in x.cohorts])
 
     def _positions(self, x: KernelInputs, trend: np.ndarray) -> np.ndarray:
         """What makes sales neighbours: their place or, without one, their largest category and likely price."""
