@@ -26,6 +26,7 @@ _WRITTEN = "written"
 _SPREADSHEET = "days since 1900"
 _UNIX = "Unix time"
 _DECIMAL = "decimal years"
+_FISCAL = "fiscal years"
 _UNMISTAKABLE = (_WRITTEN, "YYYYMMDD", "YYYYMM")
 _MOST_WORDS = 4
 _READ = 0.9
@@ -48,7 +49,7 @@ class DateColumn:
         self._numbers = self._texts.where(numeric).str.replace(",", ".").astype(float).to_numpy()
         forms = _written(self._texts.where(~numeric & (self._counts > 0), ""))
         if numeric.any():
-            forms |= _numbered(self._numbers)
+            forms |= _numbered(self._numbers, self._texts.str.fullmatch(r"0\d{6}").to_numpy())
         self.form = self._likeliest(forms, form)
         self._days = forms[self.form].copy()  # distinct cells x (day-first, month-first)
         for other in (*_UNMISTAKABLE, _SPREADSHEET, _UNIX):  # some columns are partly in each
@@ -61,7 +62,7 @@ class DateColumn:
             return False
         if self.form == _DECIMAL:
             return bool(np.average(self._numbers % 1 > 0, weights=self._counts) >= 0.5)
-        if named or self.form in (_WRITTEN, "YY-MM-DD", "YYYYMMDD"):
+        if named or self.form in (_WRITTEN, _FISCAL, "YY-MM-DD", "YYYYMMDD"):
             return True
         days = pd.to_datetime(pd.Series(self.values("day-first")).dropna(), unit="D").dt
         many = len(self._texts) >= _LEAST_DISTINCT
@@ -118,7 +119,7 @@ def _between(numbers: np.ndarray, low: float, high: float) -> np.ndarray:
     return np.where((numbers >= low) & (numbers < high), numbers, np.nan)
 
 
-def _numbered(numbers: np.ndarray) -> dict[str, np.ndarray]:
+def _numbered(numbers: np.ndarray, taiwanese: np.ndarray) -> dict[str, np.ndarray]:
     """Each way to read them, the likeliest first, as numbers x (day-first, month-first)."""
 
     def pairs(low: float, high: float, last: int = 100) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -131,7 +132,8 @@ def _numbered(numbers: np.ndarray) -> dict[str, np.ndarray]:
     months = _between(numbers, 190_001, 210_000)
     years = _between(numbers, 1900, 2100)
     hundredths = (100 * (years % 1)).round(6)
-    taiwan, month, day = pairs(700_101, 1_400_000)
+    taiwan, month, day = pairs(10_101, 1_400_000)
+    numbers = np.where(taiwanese, np.nan, numbers)  # no other form has a zero in front of seven digits
     first, second, year = pairs(1_011_900, 31_122_100, 10_000)
     seconds = np.where(numbers > 1e11, numbers / 1000, numbers)
     forms = {
@@ -164,14 +166,20 @@ def _written(texts: pd.Series) -> dict[str, np.ndarray]:
     year, month, day, either = np.array(parts, dtype=float).reshape(-1, 4).T
     day_first = days_since_1970(year, month, day)
     year_first = days_since_1970(np.where((either > 0) & (year < 100), day, np.nan), month, year)
-    return {
+    ends = texts.str.extract(r"^(?:FY ?)?((?:19|20)\d\d)[-/](?:19|20)?(\d\d)$").astype(float).to_numpy()  # cells x 2
+    new_year = days_since_1970(
+        np.where((ends[:, 0] + 1) % 100 == ends[:, 1], ends[:, 0] + 1, np.nan), np.ones(len(ends)), 1
+    )
+    fiscal = {_FISCAL: np.column_stack([new_year, new_year])}
+    forms = {
         _WRITTEN: np.column_stack([day_first, np.where(either, days_since_1970(year, day, month), day_first)]),
         "YY-MM-DD": np.column_stack([year_first, year_first]),
     }
+    return fiscal | forms if np.isfinite(new_year).sum() > 1 else forms | fiscal  # one such as 2005-06 is a month
 
 
 def _is_filler(word: str) -> bool:
-    return hints_at(word, "year", "month", "quarter", "in_dates", "sale", "filler")
+    return hints_at(word, "year", "month", "quarter", "day", "in_dates", "sale", "filler")
 
 
 def _parts(digits: list[str], words: list[str], months: dict[str, int]) -> tuple[float, float, float, bool]:

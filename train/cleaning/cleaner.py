@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, Option, count
+from shared.store.texts import prepared_texts
 from shared.tables.dates import iso_date
 from shared.tables.listings import Listings
 from shared.tables.names import hints_at
 from shared.tables.reused_ids import reused_ids
 from shared.tables.roles import DATE_PARTS, named, sole
 from train.cleaning.bulk_sales import bulk_sales
-from train.cleaning.leaky_columns import find_giveaways, restating_the_date
+from train.cleaning.leaky_columns import find_giveaways, restating_the_date, sample_rows
 from train.cleaning.odd_rows import LEAST_SALES, plausible_dates, refuse_mixed_prices, replaced_rows
 from train.cleaning.prices_in_text import states_price
 from train.cleaning.target import is_price
@@ -156,9 +157,12 @@ class Cleaner:
         columns = parsed.columns | {
             name: replace(parsed.columns[name], role="ignore", reason=reason) for name, reason in reasons.items()
         }
+        some = sample_rows(training)
         for name in named(columns, "text"):
-            fair = parsed.frame.loc[training, named(columns, "number")]
-            if states_price(listings.cells[name][training], y[training], fair, self.config.cleaning.text_correlation):
+            fair = parsed.frame.loc[some, named(columns, "number")]
+            if states_price(
+                prepared_texts(listings.cells[name][some]), y[some], fair, self.config.cleaning.text_correlation
+            ):
                 columns[name] = replace(columns[name], masked=True)
         return replace(parsed, columns=columns)
 

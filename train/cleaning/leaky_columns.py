@@ -3,16 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from shared.tables.names import begins_with, hints_at
+from shared.tables.names import begins_with, ends_with, hints_at
 from shared.tables.roles import named, sole
 from train.cleaning.price_formulas import formula_leaks
+from train.cleaning.prices_in_text import states_price
 from train.config.schema import CleaningSettings
 from train.data.parsing import Parsed
+from train.numerics.metrics import robust_spread
 
 _SAMPLE_ROWS = 2_000
 _LEAST_ROWS = 8
 _MOST_PERIODS_A_YEAR = 53
 _NEAR_DAYS = 365
+_FAR_BETTER = 0.35  # of what the area leaves unexplained
+_LOOSE = 0.07  # a price per unit of some other measure of the area misses by up to this
+_UNIT_PRICE = "a price per unit, which gives the price away"
+_SAME_DEAL = "another price for the same deal"
 
 
 def find_giveaways(parsed: Parsed, target: np.ndarray, rows: np.ndarray, settings: CleaningSettings) -> dict[str, str]:
@@ -20,20 +26,28 @@ def find_giveaways(parsed: Parsed, target: np.ndarray, rows: np.ndarray, setting
     frame = parsed.frame[rows]
     open_to = [name for name in named(parsed.columns, "number", "category") if not parsed.columns[name].given]
     useless = {name: reason for name in open_to if (reason := _useless(frame[name], parsed.columns[name].dates))}
-    sample = np.random.default_rng(0).permutation(len(frame))[:_SAMPLE_ROWS]
-    frame = frame.iloc[sample].reset_index(drop=True)
-    y = pd.Series(target[rows][sample], name=sole(parsed.columns, "target"))
+    sample = sample_rows(rows)
+    frame = parsed.frame.iloc[sample].reset_index(drop=True)
+    y = pd.Series(target[sample], name=sole(parsed.columns, "target"))
     numbers = [name for name in named(parsed.columns, "number") if not parsed.columns[name].dates]
     numbers = [name for name in numbers if name not in useless]
-    prices = {name: _another_price(name, frame[name], y, name in numbers, settings) for name in open_to}
+    area = _floor_area(frame[numbers], y)
+    prices = {name: _another_price(name, frame[name], y, area, settings) for name in open_to if name in numbers}
+    for name in set(open_to) & set(named(parsed.columns, "category")):
+        prices[name] = _price_in_labels(name, frame[name], y, frame[numbers], settings)
     prices = {name: reason for name, reason in prices.items() if reason}
     formulas = formula_leaks(frame[numbers], y, set(open_to), set(prices), settings.formula_share)
     return formulas | prices | useless
 
 
+def sample_rows(rows: np.ndarray) -> np.ndarray:
+    """Enough of those that a mask marks."""
+    return np.random.default_rng(0).permutation(np.flatnonzero(rows))[:_SAMPLE_ROWS]
+
+
 def restating_the_date(parsed: Parsed, rows: np.ndarray) -> list[str]:
     """Columns that only name the sale's period, or a day near it. Every new listing would be out of their range."""
-    if not sole(parsed.columns, "date"):
+    if np.isnan(parsed.days[rows]).all():
         return []
     days = pd.Series(parsed.days, parsed.frame.index)[rows]
     years = pd.to_datetime(days, unit="D").dt.year
@@ -42,6 +56,8 @@ def restating_the_date(parsed: Parsed, rows: np.ndarray) -> list[str]:
         cells = parsed.frame[name][rows]
         if parsed.columns[name].dates:
             return bool((cells - days).abs().quantile(0.9) < _NEAR_DAYS)
+        if ends_with(name, "day") and hints_at(name, "sale") and cells.isin(range(1, 32)).all():
+            return True
         if cells.nunique() > _MOST_PERIODS_A_YEAR * years.nunique():
             return False
         pairs = pd.DataFrame({"cell": cells, "year": years}).drop_duplicates()
@@ -63,32 +79,71 @@ def _useless(column: pd.Series, dates: bool) -> str:
     return "row numbers" if some_were_removed or (steps == 1).mean() > 0.9 else ""
 
 
-def _another_price(name: str, column: pd.Series, y: pd.Series, numeric: bool, settings: CleaningSettings) -> str:
-    # What a sale before this one fetched is known. What was last asked is of this deal.
-    known_before = hints_at(name, "earlier", "average", "assessment") and not hints_at(name, "asking")
-    known_before &= not (hints_at(name, "deal") and hints_at(name, "assessment"))
-    size = hints_at(name, "size") and not hints_at(name, "price")
-    if _is_unit_price(name) and not known_before:
-        return "a price per unit, which gives the price away"
-    money = hints_at(name, "price", "deal") and not known_before
-    if not numeric:
-        explained = 1 - (y.rank() - y.rank().groupby(column).transform("mean")).var() / y.rank().var()
-        named_so = money and explained > settings.named_price_correlation**2
-        return "a price band" if named_so or (explained > 0.85 and _bands(column, y)) else ""
+def _floor_area(numbers: pd.DataFrame, y: pd.Series) -> pd.Series | None:
+    """Of the columns named as sizes, the one that follows the price best."""
+    sizes = numbers[[name for name in numbers if _is_size(name) and numbers[name].nunique() > 20]]
+    return sizes[sizes.rank().corrwith(y.rank()).fillna(0).idxmax()] if sizes.shape[1] and y.nunique() > 1 else None
+
+
+def _is_size(name: str) -> bool:
+    return hints_at(name, "size") and not hints_at(name, "price", "per")
+
+
+def _known_before(name: str) -> bool:
+    """What a sale before this one fetched is known. What was last asked, or is taxed on the sale, is of this deal."""
+    of_this_deal = hints_at(name, "asking") or (hints_at(name, "deal") and hints_at(name, "assessment"))
+    return hints_at(name, "earlier", "average", "assessment") and not of_this_deal
+
+
+def _price_in_labels(
+    name: str, labels: pd.Series, y: pd.Series, numbers: pd.DataFrame, settings: CleaningSettings
+) -> str:
+    explained = 1 - (y.rank() - y.rank().groupby(labels).transform("mean")).var() / y.rank().var()
+    named_so = hints_at(name, "price", "deal") and not _known_before(name)
+    if _is_unit_price(name) and not _known_before(name):
+        return _UNIT_PRICE
+    if (named_so and explained > settings.named_price_correlation**2) or (explained > 0.85 and _bands(labels, y)):
+        return "a price band"
+    stated = (
+        explained > 0.5
+        and not _known_before(name)
+        and states_price(labels, y.to_numpy(), numbers, settings.text_correlation)
+    )
+    return "its labels state the price" if stated else ""
+
+
+def _another_price(
+    name: str, column: pd.Series, y: pd.Series, area: pd.Series | None, settings: CleaningSettings
+) -> str:
+    suspect = not _known_before(name) and not _is_size(name)
+    if suspect and _is_unit_price(name):
+        return _UNIT_PRICE
     known = column.notna() & ((column != 0) | (y <= 0))  # 0 is how a cash sale's loan is written
     column = column[known]
     y = y[known]
     if len(column) < _LEAST_ROWS or column.nunique() < 2 or y.nunique() < 2:
         return ""
     agreement = abs(column.rank().corr(y.rank()))
-    if (agreement > settings.copy_correlation and not size) or (column == y).mean() > 0.9:
+    if (agreement > settings.copy_correlation and not _is_size(name)) or (column == y).mean() > 0.9:
         return "a copy of the target, or a function of it"
-    same_size = y.min() > 0 and 0.4 < (column / y).median() < 1.6 and not known_before and not size
-    if (money and agreement > settings.named_price_correlation) or (
-        same_size and agreement > settings.price_correlation
-    ):
-        return "another price for the same deal"
-    return ""
+    if suspect and hints_at(name, "price", "deal") and agreement > settings.named_price_correlation:
+        return _SAME_DEAL
+    if not suspect or y.min() <= 0:
+        return ""
+    if agreement > settings.price_correlation and 0.4 < (column / y).median() < 1.6:
+        return _SAME_DEAL
+    if area is None or hints_at(name, "rent") or column.nunique() < max(20, len(column) / 10):
+        return ""
+    # With the area known by name, a column that does far better than it is no measurement of the home.
+    area = area[known]
+    if agreement > settings.price_correlation and 1 - agreement < _FAR_BETTER * (1 - area.rank().corr(y.rank())):
+        return _SAME_DEAL
+    return _UNIT_PRICE if _scatter(y / area / column) < min(_LOOSE, _FAR_BETTER * _scatter(y / area)) else ""
+
+
+def _scatter(ratios: pd.Series) -> float:
+    usable = ratios[np.isfinite(ratios) & (ratios > 0)]
+    return robust_spread(np.log(usable / usable.median()).to_numpy()) if len(usable) >= 4 * _LEAST_ROWS else np.nan
 
 
 def _bands(labels: pd.Series, y: pd.Series) -> bool:

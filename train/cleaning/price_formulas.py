@@ -13,6 +13,7 @@ _ROWS = 600
 _LEAST_DISTINCT = 3
 _FEW_RATES = 12  # a rate with no more values, as a tax's, was set beforehand
 _MOST_RATIO = 5
+_FINER_THAN_MEASURED = 1e-5
 _TINY = 1e-12
 _EXACT = 1e-6
 _CLOSE = 0.02
@@ -89,7 +90,13 @@ def _rounded_from_price(numbers: pd.DataFrame, y: pd.Series) -> list[str]:
         roundings = misses / np.maximum(_last_digit(values) / 2 / values.abs().clip(lower=_TINY), _EXACT)
         return bool(roundings.median() > 0.3 and (roundings < 1.1).mean() > 0.85)
 
-    return [] if fits(y) else [name for name in numbers if fits(numbers[name])]
+    # Where the price itself may be the one rounded, only a column finer than any measurement is surely not measured.
+    finest = _FINER_THAN_MEASURED if fits(y) else np.inf
+    return [
+        name
+        for name, values in numbers.items()
+        if fits(values) and _last_digit(values) < finest * values.abs().median()
+    ]
 
 
 def _last_digit(values: pd.Series) -> float:
@@ -104,6 +111,8 @@ def _ratios_and_differences(numbers: pd.DataFrame, y: pd.Series) -> list[str]:
     powers, misses = _product(numbers, y)
     sizes = numbers.abs().median()
     small = [name for name in numbers if sizes[name] < _MOST_RATIO and numbers[name].nunique() > 2 * _FEW_RATES]
+    if np.median(misses) < _EXACT and (powers < 0).any():  # a quotient would have been rounded, and a product need not
+        return list(numbers.columns[powers > 0])
     if small and (sizes.drop(small) > y.abs().median() / 20).all():
         return small
     if np.median(misses) < _CLOSE:

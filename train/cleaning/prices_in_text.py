@@ -6,9 +6,6 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from shared.store.texts import prepared_texts
-
-_ROWS = 2_000
 _CHARACTERS = 2_000
 _LEAST_ROWS = 15
 _LEAST_SHARE = 0.01
@@ -17,24 +14,23 @@ _NUMBER = re.compile(
 )
 
 
-def states_price(cells: pd.Series, y: np.ndarray, numbers: pd.DataFrame, least_correlation: float) -> bool:
+def states_price(texts: pd.Series, y: np.ndarray, numbers: pd.DataFrame, least_correlation: float) -> bool:
     """Numbers are compared among those that stand before or after the same word. `numbers` are the fair columns."""
-    rows = np.random.default_rng(0).permutation(len(y))[:_ROWS]
     by_word: defaultdict[tuple[str, str], dict[int, float]] = defaultdict(dict)
     digits = []
-    for row, text in zip(rows, prepared_texts(cells.iloc[rows]).str[:_CHARACTERS].str.lower(), strict=True):
+    for row, text in enumerate(texts.str[:_CHARACTERS].str.lower()):
         found = _NUMBER.findall(text)
         for before, number, after in found:
             value = float(re.sub(r"[ .,](?=\d{3})", "", number).replace(",", "."))
             by_word[before, ""].setdefault(row, value)
             by_word["", after].setdefault(row, value)
         digits.append({_digits(number) for _, number, _ in found})
-    least = max(_LEAST_ROWS, _LEAST_SHARE * len(rows))
+    least = max(_LEAST_ROWS, _LEAST_SHARE * len(y))
     stated = [pd.Series(values) for values in by_word.values() if len(values) >= least]
     if any(_follows(values, y, numbers, least_correlation) for values in stated):
         return True
     # Whatever the wording, the price's own digits stand in its text far more often than in another's.
-    prices = [_digits(f"{price:.0f}") for price in y[rows]]
+    prices = [_digits(f"{price:.0f}") for price in y]
     own, others = (
         sum(len(price) > 2 and price in each for price, each in zip(order, digits, strict=True))
         for order in (prices, prices[1:] + prices[:1])

@@ -25,6 +25,7 @@ class Identity:
     """Those on which it holds."""
 
 
+@np.errstate(all="ignore")
 def find_identity(x: np.ndarray, y: np.ndarray, size: int, least_share: float) -> Identity | None:
     """The formula of `size` columns that holds on most rows. `x` is rows x columns, and NaN where empty."""
     if x.shape[1] < size:
@@ -39,8 +40,7 @@ def find_identity(x: np.ndarray, y: np.ndarray, size: int, least_share: float) -
     best_share = least_share
     for group in groups:
         logs = _logs(_terms(y, x[:, group]))  # rows x terms
-        with np.errstate(invalid="ignore"):
-            logs[~(np.abs(_logs(_terms(y * (1 + _NUDGE), x[:, group])) - logs) > 0.9 * _NUDGE)] = np.nan
+        logs[~(np.abs(_logs(_terms(y * (1 + _NUDGE), x[:, group])) - logs) > 0.9 * _NUDGE)] = np.nan
         terms = _angles(logs)
         terms = np.hstack([terms, terms.conj()])
         counts = np.maximum((terms != 0).T.astype(np.float32) @ known, 1)  # terms x columns
@@ -57,30 +57,27 @@ def find_identity(x: np.ndarray, y: np.ndarray, size: int, least_share: float) -
 
 def _at_the_mode(values: np.ndarray) -> np.ndarray:
     """The positions of those that are all but equal to the most others."""
-    with np.errstate(invalid="ignore"):
-        near = np.abs(values[:, None] - values) < 1 / _RADIANS  # rows x rows
+    near = np.abs(values[:, None] - values) < 1 / _RADIANS  # rows x rows
     centre = np.median(values[near[near.sum(axis=1).argmax()]])
     return np.flatnonzero(np.abs(values - centre) < 1 / _RADIANS)
 
 
 def _terms(y: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Rows x terms, each made of the target and all of `x`, which is rows x (none, one or two)."""
-    with np.errstate(all="ignore"):
-        if x.shape[1] == 0:
-            return y[:, None]
-        first = x[:, 0]
-        terms = [operation(y, first) for operation in _OPERATIONS]
-        if x.shape[1] == 1:
-            return np.column_stack([*terms, (y - first) / y, (y - first) / first])  # changes in percent
-        second = x[:, 1]
-        pairs = [operation(first, second) for operation in _OPERATIONS]
-        with_second = [operation(term, second) for term in terms for operation in _OPERATIONS]
-        return np.column_stack(with_second + [operation(y, pair) for pair in pairs for operation in _OPERATIONS])
+    if x.shape[1] == 0:
+        return y[:, None]
+    first = x[:, 0]
+    terms = [operation(y, first) for operation in _OPERATIONS]
+    if x.shape[1] == 1:
+        return np.column_stack([*terms, (y - first) / y, (y - first) / first])  # changes in percent
+    second = x[:, 1]
+    pairs = [operation(first, second) for operation in _OPERATIONS]
+    with_second = [operation(term, second) for term in terms for operation in _OPERATIONS]
+    return np.column_stack(with_second + [operation(y, pair) for pair in pairs for operation in _OPERATIONS])
 
 
 def _logs(values: np.ndarray) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return np.log(np.abs(values))
+    return np.log(np.abs(values))
 
 
 def _angles(logs: np.ndarray) -> np.ndarray:
@@ -91,5 +88,4 @@ def _angles(logs: np.ndarray) -> np.ndarray:
 
 
 def _dependence(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return pd.DataFrame(x).rank().corrwith(pd.Series(y).rank()).abs().fillna(0).to_numpy()
+    return pd.DataFrame(x).rank().corrwith(pd.Series(y).rank()).abs().fillna(0).to_numpy()

@@ -22,6 +22,7 @@ _FAR = 4  # interquartile ranges from zero, where amounts and distances never al
 _LEAST_METRES = 5_000
 _LEAST_DEGREES = 5  # nearer to 0, 0 is the sea
 _TOWN_DEGREES = 2  # a pair that spreads further needs more evidence
+_INHABITED = (-56, 72)  # latitudes
 _TOWN_KM = 25
 _LEAST_Z = 4
 _LEAST_DISTINCT = 30
@@ -80,7 +81,9 @@ def _candidates(sample: Sample, given: list[str]) -> list[_Candidate]:
             continue
         if spelled_out or _behaves_as_map(sample, points.dropna(), named_so):
             swapped = sides[0] == "longitude" or sides[1] == "latitude"
-            if not spelled_out and _in_degrees(points):  # X is the longitude in most countries, and not in all
+            # X is the longitude in most countries and not in all, and some registers have even the full names swapped.
+            polar = not _INHABITED[0] < points.median().iloc[int(swapped)] < _INHABITED[1]
+            if (polar or not spelled_out) and _in_degrees(points):
                 swapped = _longitude_first(points.median().to_numpy(), by_default=swapped)
             latitude, longitude = pair[::-1] if swapped else pair
             found.append(_Candidate({latitude: Column("latitude"), longitude: Column("longitude")}, points, named_so))

@@ -14,9 +14,11 @@ from train.roles.sample import Sample
 
 _OF_THE_RECORD = Column("ignore", "when the record was made")
 _LEAST_FILLED = 0.1
+_UNNAMED_FILLED = 0.9
 _MOST_YEARS = 35  # the middle nine tenths of sales span fewer, and of buildings often more
 _SCRAPE_DAYS = 120
 _SAME_AREA = 0.8  # of the way from chance to each day's rows being all of one label
+_MOST_HOURS = 24
 _FIRST_YEAR = 1950
 _NEARLY_ALL = 0.95
 _LIKE_YEAR = r"(?:19|20|25)\d\d|[^\x00-\x7f]\d"
@@ -64,15 +66,32 @@ def _from_dates(sample: Sample) -> None:
     scrapes = [name for name in unnamed if _is_scrape(sample, name, table[name], spans[name], longest)]
     columns |= dict.fromkeys([*scrapes, *(name for name in table if hints_at(name, "edit"))], _OF_THE_RECORD)
     if likely := of_sale or [name for name in unnamed if name not in scrapes]:
-        # Of listing, contract and closing, the sale is the last. A column with many gaps would cost its rows.
-        latest = table[likely].eq(table[likely].max(axis=1), axis=0).mean().round(1)
-        name = max(likely, key=lambda name: (not hints_at(name, "scrape"), latest[name], table[name].nunique(), name))
+        # Each gap would cost a row. Of listing, contract and closing, the sale is the last, and a log has the hour too.
+        filled = (10 * table[likely].notna().mean()).round()
+        timed = {name: sample.cells[name].str.extract(r"(\d:\d\d:\d\d)")[0].nunique() > _MOST_HOURS for name in likely}
+        latest = table[likely].rank(axis=1).mean().round(1)
+
+        def merit(name: str) -> tuple[object, ...]:
+            plainly = not hints_at(name, "paperwork")
+            return (
+                not hints_at(name, "scrape"),
+                filled[name],
+                plainly,
+                not timed[name],
+                latest[name],
+                table[name].nunique(),
+                name,
+            )
+
+        name = max(likely, key=merit)
         columns[name] = replace(columns[name], role="date")
 
 
 def _could_be_sales(name: str, days: pd.Series, span: float) -> bool:
     past = days.median() <= asked_day("today") + 365
-    return past and days.notna().mean() > 0.5 and (span < 365 * _MOST_YEARS or says_only(name, "date"))
+    if says_only(name, "date"):
+        return past
+    return past and days.notna().mean() > _UNNAMED_FILLED and span < 365 * _MOST_YEARS
 
 
 def _is_scrape(sample: Sample, name: str, days: pd.Series, span: float, longest: float) -> bool:

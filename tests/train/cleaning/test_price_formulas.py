@@ -28,6 +28,7 @@ LEAKS = {
         "built on": ASSESSED,
         "leak": ((PARKING + 9000 * WIDTH + ASSESSED) / PRICE).round(3),
     },
+    "an exact product": {"nights": WIDTH.round(), "leak": PRICE * WIDTH.round()},
     "this very sale": {"leak": PRICE.where(SOME, ASSESSED)},
 }
 
@@ -76,3 +77,10 @@ def test_a_number_in_a_text_is_masked_if_it_follows_the_price(stated, masked):
     outcome = fit(HOMES.assign(title=[f"Bright flat, {number:.0f} and no less" for number in stated]))
     assert outcome.model.columns["title"].masked == masked
     assert (len(set(outcome.data.subjects.homes.texts["title"])) == 1) == masked
+
+
+def test_beside_a_named_area_looser_leaks_go_too():
+    noise = RANDOM.lognormal(0, 0.04, (2, ROWS))
+    leaks = {"a": (PRICE / 220 * noise[0]).round(), "b": (PRICE / HOMES.area * noise[1]).round()}
+    leaks["c"] = [f"vente-{price:.0f}" for price in PRICE.round(-4)]
+    assert found(HOMES.assign(**leaks), nameless=False) == dict.fromkeys(leaks, "ignore")

@@ -43,6 +43,11 @@ def test_one_cell_gives_what_two_columns_do(spelling):
     assert value(table[:1], comps=1).price[0] == value(table[:9]).price[0]
 
 
+def test_names_that_put_a_city_in_the_antarctic_are_swapped():
+    north, east = place("Lima")
+    assert found(HOMES.assign(lat=east, lng=north), nameless=False) == {"lng": "latitude", "lat": "longitude"}
+
+
 def test_half_a_place_is_completed_or_refused():
     north, east = place()
     assert found(HOMES.assign(north=north, east=east), north="latitude") == PAIR

@@ -86,3 +86,10 @@ def test_validation_goes_forward_unless_the_rows_to_value_are_among_the_sales():
     assert "Validation: forward" in dry_run(listings=[table[~late], unsold[late]])
     assert "Validation: 5-fold" in dry_run(listings=[table[::2], unsold[1::2]])
     assert "Validation: 5-fold" in dry_run(listings=table, config="ames-stack")
+
+
+def test_paperwork_a_log_and_a_date_with_gaps_lose_to_the_sale():
+    later = DATES + days(5, 60)
+    logged = later + pd.to_timedelta(RANDOM.integers(0, 86_400, ROWS), "s")
+    assert found(HOMES.assign(sale_date=DATES, deed_date=later), nameless=False)["sale_date"] == "date"
+    assert found(HOMES.assign(sold=DATES, logged=logged, recorded=later.where(HOMES.index % 3 > 0)))["sold"] == "date"
