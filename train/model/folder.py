@@ -117,6 +117,10 @@ def from_folder(path: Path, folder: Path) -> str:
     return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
 
 
+def library_versions() -> dict[str, str]:
+    return {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)}
+
+
 def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
     state.save(model, folder / _FITTED)
     manifest = {
@@ -124,7 +128,7 @@ def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
         "roles": {name: column.role for name, column in model.columns.items()},
         "columns": {name: asdict(column) for name, column in model.columns.items()},
         "encoders": {name: asdict(fingerprint) for name, fingerprint in model.encoders.items()},
-        "libraries": {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)},
+        "libraries": library_versions(),
         "store": from_folder(model.store, folder) if model.store else None,
         **facts,
         "files": _digests(folder / _FITTED),

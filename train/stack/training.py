@@ -62,10 +62,14 @@ class Trainer:
         return [result.result() for result in results]
 
 
+def wants_gpu(config: Config, rows: int) -> bool:
+    return config.device == "cuda" or (config.device == "auto" and rows >= config.gpu_rows)
+
+
 @contextmanager
 def start_trainer(config: Config, *, pipelines: int, rows: int, ray: str | bool, say: Say) -> Iterator[Trainer]:
     fits = max(1, config.seeds * sum(LEARNERS[learner.type].seeded for learner in config.learners))
-    gpu = config.device == "cuda" or (config.device == "auto" and rows >= config.gpu_rows)
+    gpu = wants_gpu(config, rows)
     if gpu and not ray and (problem := gpu_problem()):
         gpu = False
         if config.device == "cuda":
