@@ -12,7 +12,7 @@ from shared.tables.names import hints_at, says_only
 from shared.tables.roles import DATE_PARTS, Column, named, sole
 from train.roles.sample import Sample
 
-_OF_THE_RECORD = Column("ignore", "when the record was made")
+OF_THE_RECORD = Column("ignore", "when the record was made")
 _LEAST_FILLED = 0.1
 _UNNAMED_FILLED = 0.9
 _MOST_YEARS = 35  # the middle nine tenths of sales span fewer, and of buildings often more
@@ -64,7 +64,7 @@ def _from_dates(sample: Sample) -> None:
     unnamed = [name for name in possible if name not in of_sale and _could_be_sales(name, table[name], spans[name])]
     longest = max(spans[of_sale + unnamed], default=0)
     scrapes = [name for name in unnamed if _is_scrape(sample, name, table[name], spans[name], longest)]
-    columns |= dict.fromkeys([*scrapes, *(name for name in table if hints_at(name, "edit"))], _OF_THE_RECORD)
+    columns |= dict.fromkeys([*scrapes, *(name for name in table if hints_at(name, "edit"))], OF_THE_RECORD)
     if likely := of_sale or [name for name in unnamed if name not in scrapes]:
         # Each gap would cost a row. Of listing, contract and closing, the sale is the last, and a log has the hour too.
         filled = (10 * table[likely].notna().mean()).round()
