@@ -254,6 +254,17 @@ class StoreMedia(ExitStack):
                 "with other weights or preprocessing.",
                 *("Name the store that it was trained with by ", Option("store"), ", or train again."),
             )
-        join = Join(opened, request.listings, request.columns, request.rows, only_valued=request.rows)
+        return OpenStoreMedia(opened).attach(homes, request)
+
+
+class OpenStoreMedia:
+    """A store that is open, and known to be the model's, as its media."""
+
+    def __init__(self, opened: Store) -> None:
+        self.store = opened.path
+        self._opened = opened
+
+    def attach(self, homes: Homes, request: Request) -> Homes:
+        join = Join(self._opened, request.listings, request.columns, request.rows, only_valued=request.rows)
         join.refuse_unseen(request.blocks, request.rows)
         return join.attach(homes, request.blocks)
