@@ -1,8 +1,9 @@
-"""One whole training run: read, validate, fit on everything, write the model folder."""
+"""Whole runs, from the tables to a folder: training, its dry run, and the backtest."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,10 @@ from shared.store.reader import DEFAULT_STORE, open_store
 from shared.tables.dates import DateOrder
 from shared.tables.layout import TableSource, table_sources
 from shared.tables.numbers import Decimal
+from train.backtesting.folder import check_backtest_destination, claimed
+from train.backtesting.periods import Schedule
+from train.backtesting.result import Backtest
+from train.backtesting.run import Plan
 from train.config.layers import ConfigLayers, config_yaml
 from train.data.pending_uploads import wait_for_uploads
 from train.data.sales import Sales, read_sales
@@ -18,6 +23,7 @@ from train.evaluation.fitting import choose_validation, fit, prepared
 from train.evaluation.outcome import Outcome
 from train.model.folder import check_destination, from_folder, replacing_folder, write_json, write_model
 from train.model.output_columns import submission_table, values_table
+from train.report.backtest_report import write_backtest
 from train.report.csv_files import write_csv
 from train.report.model_report import model_report
 from train.report.roles_config import roles_config
@@ -76,6 +82,46 @@ def dry_run(
         data, settings = prepared(replace(sales, use_vectors=False), layers, summary.append)
     validation = choose_validation(data, settings, Path(folds) if folds else None)
     return roles_config(data, [*summary, f"Validation: {validation.folds.description}."])
+
+
+def backtest(
+    *,
+    store: Path | str | None = None,
+    use_store: bool = True,
+    listings: TableSource | Sequence[TableSource] = (),
+    roles: Mapping[str, str] | None = None,
+    every: str | None = None,
+    periods: int | None = None,
+    gap: int = 0,
+    cutoffs: Sequence[str | date] | None = None,
+    horizon: int | None = None,
+    config: Path | str | Mapping[str, Any] | None = None,
+    device: str | None = None,
+    decimal: Decimal | None = None,
+    date_order: DateOrder | None = None,
+    ray: str | bool = False,
+    out: Path | str | None = "backtest",
+    say: Say = silent,
+) -> Backtest:
+    """Refit through time and, unless `out` is None, write or resume its folder, as `python -m train.backtest` does.
+
+    In place of `every` and `periods`, `cutoffs` are the last days to learn from. Each is followed by the `gap`, and
+    then by `horizon` days of sales to value.
+    """
+    schedule = Schedule(every, periods, gap, cutoffs, horizon)
+    layers = _layers(config, roles, {"device": device, "decimal": decimal, "date_order": date_order})
+    folder = Path(out) if out else None
+    if folder:
+        check_backtest_destination(folder)
+    if use_store:
+        wait_for_uploads(Path(store or DEFAULT_STORE), say)
+    with _sales(store, use_store, listings, None, say) as sales:
+        plan = Plan.of(sales, layers, schedule, say)
+        with claimed(folder) if folder else nullcontext():
+            result = plan.run(folder, ray, say)
+            if folder:
+                write_backtest(result, folder)
+    return result
 
 
 def _layers(

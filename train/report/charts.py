@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import dates, ticker
 from matplotlib.figure import Figure
 
@@ -13,10 +14,13 @@ from train.report.page import amount, data_uri
 _INK = "#1f5f8b"
 _GREY = "#8a949c"
 _MOST_POINTS = 6_000
+_MOST_LABELS = 8
+_FLAT = (5.2, 3.1)
+_SMALL = (3.5, 2.7)
 
 
-def _chart(draw: Callable[[Any], None], x_label: str, y_label: str) -> str:
-    figure = Figure(figsize=(5.2, 3.8), dpi=130)
+def _chart(draw: Callable[[Any], None], x_label: str, y_label: str, size: tuple[float, float] = (5.2, 3.8)) -> str:
+    figure = Figure(figsize=size, dpi=130)
     figure.subplots_adjust(0.19, 0.15, 0.94, 0.97)
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
@@ -101,3 +105,47 @@ def error_map(kilometres: np.ndarray, errors: np.ndarray, *, log: bool) -> str:
         scale.ax.tick_params(labelsize=8)
 
     return _chart(draw, "Kilometres east", "Kilometres north")
+
+
+def _groups(axes: Any, scores: pd.Series, *, percent: bool) -> None:
+    """Draws the model's scores, with their labels evenly spaced along the bottom."""
+    at = np.arange(len(scores))
+    axes.plot(at, scores, "o-", color=_INK, markersize=4, label="Model", zorder=3)
+    labelled = at[:: 1 + (len(at) - 1) // _MOST_LABELS]
+    axes.set_xticks(labelled, [str(label) for label in scores.index[labelled]])
+    if max(len(str(label)) for label in scores.index) * len(labelled) > 56:
+        axes.figure.autofmt_xdate(rotation=30)
+    axes.set_xlim(-0.5, len(at) - 0.5)
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(lambda value, _: f"{round(100 * value, 6):zg}%" if percent else f"{value:z,.7g}")
+    axes.grid(axis="y", color=_GREY, alpha=0.2)
+    axes.figure.set_layout_engine("tight", pad=0.4)
+
+
+def _legend(axes: Any) -> None:
+    axes.legend(fontsize=8, frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.98))
+
+
+def score_by_group(model: pd.Series, naive: pd.Series, across: str, *, percent: bool, small: bool) -> str:
+    def draw(axes: Any) -> None:
+        _groups(axes, model, percent=percent)
+        axes.plot(naive.to_numpy(), "o--", color=_GREY, markersize=3, linewidth=1, label="Naive")
+        axes.axhline(0, color=_GREY, linewidth=0.8)
+        _legend(axes)
+
+    return _chart(draw, across, "", _SMALL if small else _FLAT)
+
+
+def coverage_by_group(coverage: pd.Series, sales: pd.Series, promised: float, across: str, *, small: bool) -> str:
+    """The band holds 95% of what true ranges would give on so many sales, if their errors were independent."""
+    from scipy.stats import binom
+
+    def draw(axes: Any) -> None:
+        _groups(axes, coverage, percent=True)
+        low, high = np.array(binom.interval(0.95, sales, promised)) / sales.to_numpy()
+        axes.bar(range(len(low)), high - low, 1, low, color=_GREY, alpha=0.2, label="Chance")
+        axes.axhline(promised, color=_GREY, linewidth=1)
+        axes.set_ylim(min(low.min(), coverage.min(), promised - 0.1) - 0.02, 1.005)
+        _legend(axes)
+
+    return _chart(draw, across, "", _SMALL if small else _FLAT)

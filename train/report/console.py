@@ -37,10 +37,15 @@ def flag_lines(appraisal: Appraisal) -> list[str]:
     lines: list[str] = []
     refused = np.isnan(appraisal.value)
     for label, rows in (("No value for", refused), ("Flagged,", ~refused)):
-        flags = pd.Series(appraisal.flags[rows], dtype="str").str.split("; ").explode()
-        counts = flags[flags != ""].value_counts()[:_LISTED_FLAGS]
+        counts = flag_counts(appraisal.flags[rows])
         lines += [f"{label} {count(number, 'listing')}: {flag}." for flag, number in counts.items()]
     return lines
+
+
+def flag_counts(flags: np.ndarray) -> pd.Series:
+    """How many rows have each of the commonest flags."""
+    each = pd.Series(flags, dtype="str").str.split("; ").explode()
+    return each[each != ""].value_counts()[:_LISTED_FLAGS]
 
 
 def shown_score(metric: str, value: float) -> str:

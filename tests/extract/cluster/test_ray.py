@@ -15,8 +15,9 @@ from extract.command import main
 from extract.job import extract
 from extract.runtimes.device import Device
 from scripts.local_ray import two_nodes
-from scripts.town import write_town
+from scripts.town import town_listings, write_town
 from shared.store.reader import open_store, read_vectors
+from tests.stores import store_for_town
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +60,20 @@ def test_the_trainers_fits_give_what_they_give_in_one_process(cluster):
     assert done.returncode == 0, done.stderr[-3_000:]
     assert "Ray has 2 nodes" in done.stdout
     pd.testing.assert_frame_equal(pd.read_csv("model/oof.csv"), pd.read_csv("spread/oof.csv"))
+
+
+def test_a_backtests_periods_give_what_they_give_in_one_process(cluster):
+    listings, hidden = town_listings(90)
+    listings.assign(sold=pd.date_range("2024-01-01", "2024-12-31", 90).date).to_csv("listings.csv", index=False)
+    store_for_town(listings, hidden)
+    Path("quick.yaml").write_text("learners: [{name: ridge, type: ridge}]\nvalidation: {forward_folds: 1}")
+    code = "from train.backtest import main\n"
+    code += f"for options in ([], ['--ray', '{cluster.address}', '--out', 'spread']):\n"
+    code += "    assert main(['--periods', '2', '--config', 'quick.yaml', *options]) == 0\n"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3_000:]
+    assert "Ray has 2 nodes" in done.stdout
+    pd.testing.assert_frame_equal(pd.read_csv("backtest/values.csv"), pd.read_csv("spread/values.csv"))
 
 
 @pytest.mark.parametrize("victim", ["a worker", "its node"])
