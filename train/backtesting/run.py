@@ -1,7 +1,7 @@
 """Plans the periods, replays those that are not yet kept, and gathers the values."""
 
-from collections.abc import Generator, Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,7 @@ from train.evaluation.fitting import prepared
 from train.stack.training import wants_gpu
 
 _LEAST_EARLIER = 30  # fewer leave too few errors to set a range by
-Ended = Generator[tuple[Period, Replay | str], None, None]
+Ended = Iterator[tuple[Period, Replay | str]]
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class Plan:
             say(f"Reusing {count(len(done), 'finished period')} from {folder}.")
         skipped = dict(self.skipped)
         if waiting := [period for period in self.periods if period not in done]:
-            ended = self._on_ray(waiting, ray, say) if ray else self._here(waiting)
-            with closing(ended), progress("periods", len(waiting), "fit", shown=say is not silent) as bar:
+            running = self._on_ray(waiting, ray, say) if ray else nullcontext(self._here(waiting))
+            with running as ended, progress("periods", len(waiting), "fit", shown=say is not silent) as bar:
                 for period, result in ended:
                     if isinstance(result, str):
                         skipped[period] = result
@@ -83,7 +83,8 @@ class Plan:
         for period in periods:
             yield period, replay(self.timeline.trial(period))
 
-    def _on_ray(self, periods: list[Period], address: str | bool, say: Say) -> Ended:
+    @contextmanager
+    def _on_ray(self, periods: list[Period], address: str | bool, say: Say) -> Iterator[Ended]:
         sales = self.timeline.sales
         store = PortableStore(sales.store, with_vectors=sales.use_vectors) if sales.store else None
         timeline = replace(self.timeline, sales=replace(sales, store=store))
@@ -93,8 +94,7 @@ class Plan:
             spreading(address, at_once=len(periods), gpu=gpu, say=say) as spread,
             closing(spread([partial(_on_worker, timeline.trial(period)) for period in periods])) as ended,
         ):
-            for at, result in ended:
-                yield periods[at], result
+            yield ((periods[at], result) for at, result in ended)
 
     def _gathered(self, done: Mapping[Period, Replay], skipped: Mapping[Period, str]) -> Backtest:
         listings = self.data.listings
