@@ -44,7 +44,11 @@ class Combiner(Saved):
 
 
 class Mean(Combiner, tag="mean combiner"):
-    """Equal weights."""
+    """With the weights that the config gives the learners."""
+
+    def learn(self, x: np.ndarray, y: np.ndarray, config: Config) -> None:
+        weights = np.array([learner.weight for learner in config.learners])
+        self.weights_ = weights / weights.sum()
 
 
 class Weighted(Combiner, tag="weighted combiner"):

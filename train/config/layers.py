@@ -1,11 +1,13 @@
 """Presets and users' YAML files, laid over the defaults."""
 
+from bisect import bisect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 from pydantic import ValidationError
 
@@ -16,6 +18,8 @@ from train.config.schema import Config
 PRESETS = Path(__file__).parents[1] / "presets"
 _MAX_BYTES = 1 << 20
 _BY_SIZE = "from_rows"
+_CURVE = "by_rows"
+_MANY_ROWS = 10**9
 
 
 class _Loader(yaml.SafeLoader):
@@ -54,7 +58,7 @@ class ConfigLayers:
         for layer in self.layers:
             sized = [part for least, part in sorted(self._by_size(layer).items()) if rows >= least]
             for part in [{key: value for key, value in layer.items() if key != _BY_SIZE}, *sized]:
-                merged = _merged(_without_displaced_roles(merged, part), part)
+                merged = _merged(_without_displaced_roles(merged, part), self._at_size(part, rows))
         try:
             return Config.model_validate(merged)
         except ValidationError as error:
@@ -71,7 +75,24 @@ class ConfigLayers:
         return any(chosen(self.for_rows(rows)) != smallest for rows in self._sizes())
 
     def _sizes(self) -> set[int]:
-        return {0, *(rows for layer in self.layers for rows in self._by_size(layer))}
+        return {0, _MANY_ROWS, *(rows for layer in self.layers for rows in self._by_size(layer))}
+
+    def _at_size(self, setting: Any, rows: int) -> Any:
+        """With each curve in it read at this many rows."""
+        if isinstance(setting, list):
+            return [self._at_size(each, rows) for each in setting]
+        if not isinstance(setting, dict):
+            return setting
+        if list(setting) != [_CURVE]:
+            return {key: self._at_size(each, rows) for key, each in setting.items()}
+        points = setting[_CURVE]
+        if not isinstance(points, dict) or not points or not all(isinstance(key, int) and key > 0 for key in points):
+            raise InputError(f"{self.source}, at {_CURVE}: each key must be a number of rows, as in {{500: 8, 9000: 31}}.")
+        sizes, values = zip(*sorted(points.items()), strict=True)
+        if not all(type(value) in (int, float) for value in values):
+            return values[max(bisect(sizes, rows) - 1, 0)]
+        value = float(np.interp(np.log(max(rows, 1)), np.log(sizes), values))
+        return round(value) if all(isinstance(value, int) for value in values) else float(f"{value:.3g}")
 
     def _by_size(self, layer: Mapping[str, Any]) -> dict[int, dict[str, Any]]:
         sized = layer.get(_BY_SIZE) or {}

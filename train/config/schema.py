@@ -171,6 +171,8 @@ class LearnerSettings(Section):
     early_stopping: Count | None = None
     huber: Positive | None = None
     native_categories: bool = False
+    plain: bool = False
+    weight: Amount = 1
 
     @field_validator("params")
     @classmethod
@@ -238,6 +240,13 @@ class Config(Section):
     @property
     def until_day(self) -> float | None:
         return asked_day(str(self.until)) if self.until else None
+
+    @field_validator("learners")
+    @classmethod
+    def _with_weight(cls, learners: list[LearnerSettings]) -> list[LearnerSettings]:
+        if not any(learner.weight for learner in learners):
+            raise ValueError("at least one needs a weight above 0")
+        return [learner for learner in learners if learner.weight]
 
     @model_validator(mode="after")
     def _distinct_learners(self) -> Self:

@@ -42,7 +42,8 @@ def ablate(
             without[part] = losses(settings, validation.by_row([fold.learners for fold in folds]))
             bar.update()
     for at, learner in enumerate(config.learners if len(config.learners) > 1 else []):
-        without[f"learner {learner.name}"] = losses(config, np.delete(learners, at, axis=1))
+        others = config.model_copy(update={"learners": [each for each in config.learners if each is not learner]})
+        without[f"learner {learner.name}"] = losses(others, np.delete(learners, at, axis=1))
     whole = losses(config, learners)
     return [
         Contribution(part, float(np.mean(worse - whole)), float(np.std(worse - whole)))

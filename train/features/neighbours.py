@@ -135,7 +135,7 @@ class Neighbours(Step, tag="neighbours"):
     def _features(self, homes: Homes, summary: np.ndarray) -> Homes:
         counts = self.settings.counts
         names = [f"nearest {count} {what}" for count in counts for what in ("premium", "level")]
-        homes = homes.with_signals(dict(zip([*names, "nearest closeness"], summary.T, strict=True)))
+        homes = homes.with_signals(dict(zip([*names, "nearest closeness"], summary.T, strict=True)), "nearby")
         premium = np.nan_to_num(homes.signals[f"nearest {counts[len(counts) // 2]} premium"])
         homes = homes.with_signals({LOCAL_BASELINE: homes.signals[BASELINE] + premium}, "estimate")
         # Trees cut along axes, and neighbourhoods do not.
@@ -143,7 +143,7 @@ class Neighbours(Step, tag="neighbours"):
         bearings = {}
         for angle in np.arange(1, _TURNS) * np.pi / _TURNS:
             bearings[f"nearest bearing {np.degrees(angle):.0f}"] = north * np.cos(angle) + east * np.sin(angle)
-        return homes.with_signals(bearings)
+        return homes.with_signals(bearings, "nearby")
 
 
 def _in_parts(rows: np.ndarray) -> list[np.ndarray]:

@@ -11,6 +11,11 @@ from train.rows.homes import Arrays, Homes
 from train.state import Saved
 
 _ONE_HOT_LEVELS = 200
+_NATIVE_LEVELS = 250  # a GPU takes no more
+_BENDS = (0.125, 0.375, 0.625, 0.875)  # the quantiles at which a measure's slope may change
+_BEND_SCALE = 0.4  # so that a bend is penalised more than a slope
+_MOST_BENT = 20
+_LEAST_MEASURED = 20  # with fewer distinct values it is a count
 _LEAST_SPREAD = 1 / 8  # of a column's range. A rare flag would be blown up by its small spread, and escape the penalty
 
 
@@ -34,9 +39,22 @@ class CategoryTreeView(View, tag="category tree view"):
     """For trees that encode categories themselves: a frame whose integer columns are level numbers."""
 
     def transform(self, homes: Homes) -> pd.DataFrame:
-        signals = [values for name, values in homes.signals.items() if name not in homes.encodings.values()]
-        columns = [*_tree_matrix(homes, [*homes.numbers.values(), *signals]).T, *homes.categories.values()]
-        return pd.DataFrame({str(at): values for at, values in enumerate(columns)})
+        return _tree_frame(homes, list(homes.signals), list(homes.categories.values()))
+
+
+class PlainTreeView(View, tag="plain tree view"):
+    """Likewise, without the ridge's and the neighbours' values. Trees that have those all lean on them alike."""
+
+    def transform(self, homes: Homes) -> pd.DataFrame:
+        signals = [name for name in homes.signals if homes.signal_tags.get(name) not in ("estimate", "nearby")]
+        levels = [np.where(codes < _NATIVE_LEVELS, codes, -1) for codes in homes.categories.values()]
+        return _tree_frame(homes, signals, levels)
+
+
+def _tree_frame(homes: Homes, signals: list[str], levels: list[np.ndarray]) -> pd.DataFrame:
+    unencoded = [homes.signals[name] for name in signals if name not in homes.encodings.values()]
+    columns = [*_tree_matrix(homes, [*homes.numbers.values(), *unencoded]).T, *levels]
+    return pd.DataFrame({str(at): values for at, values in enumerate(columns)})
 
 
 def _tree_matrix(homes: Homes, features: list[np.ndarray]) -> np.ndarray:
@@ -44,7 +62,7 @@ def _tree_matrix(homes: Homes, features: list[np.ndarray]) -> np.ndarray:
 
 
 class LinearView(View, tag="linear view"):
-    """Sparse rows x features: standardised numbers, held to the training range, and a column for each usual level."""
+    """Sparse rows x features: standardised numbers, held to the training range; their bends; and the usual levels."""
 
     with_signals: bool
     names_: list[str]
@@ -52,6 +70,9 @@ class LinearView(View, tag="linear view"):
     high_: np.ndarray
     mean_: np.ndarray
     spread_: np.ndarray
+    bent_: np.ndarray
+    """For each bend, its number's place in `names_`."""
+    knots_: np.ndarray
     shares_: Arrays
     """For each category, the share of the rows at each level that has a column."""
 
@@ -65,6 +86,7 @@ class LinearView(View, tag="linear view"):
         self.high_ = numbers.max(axis=0)
         self.mean_ = numbers.mean(axis=0)
         self.spread_ = np.maximum(np.maximum(numbers.std(axis=0), (self.high_ - self.low_) * _LEAST_SPREAD), 1e-9)
+        self._find_bends(homes, (numbers - self.mean_) / self.spread_)
         self.shares_ = {}
         for name, codes in homes.categories.items():  # levels are numbered from the commonest
             self.shares_[name] = np.bincount(codes[codes >= 0])[:_ONE_HOT_LEVELS] / len(homes)
@@ -75,7 +97,11 @@ class LinearView(View, tag="linear view"):
         return (np.clip(self._unscaled(homes), self.low_, self.high_) - self.mean_) / self.spread_
 
     def transform(self, homes: Homes) -> Any:
-        parts = [sparse.csr_array(self.numbers(homes))]
+        numbers = self.numbers(homes)
+        beyond = numbers[:, self.bent_] - self.knots_
+        # Each bend is 0 on the side of the mean, which keeps most of its cells empty.
+        bends = _BEND_SCALE * np.where(self.knots_ < 0, np.minimum(beyond, 0), np.maximum(beyond, 0))
+        parts = [sparse.csr_array(numbers), sparse.csr_array(bends)]
         for name, shares in self.shares_.items():
             codes = homes.categories[name]
             rows = np.flatnonzero((codes >= 0) & (codes < len(shares)))
@@ -85,6 +111,20 @@ class LinearView(View, tag="linear view"):
             parts.append(part)
         never_empty = sparse.csr_array((len(homes), 1))
         return sparse.hstack([*parts, never_empty], format="csr")
+
+    def _find_bends(self, homes: Homes, numbers: np.ndarray) -> None:
+        """In the table's own measures, such as an area or a year, the most finely measured first."""
+        own = [at for at, name in enumerate(homes.numbers) if name not in homes.summaries and name[0] != "("]
+        distinct = {at: len(pd.unique(numbers[:5_000, at])) for at in own}
+        measures = sorted((at for at in own if distinct[at] > _LEAST_MEASURED), key=lambda at: -distinct[at])
+        bends = [
+            (at, knot)
+            for at in measures[:_MOST_BENT]
+            for knot in np.unique(np.quantile(numbers[:, at], _BENDS))
+            if numbers[:, at].min() < knot < numbers[:, at].max()
+        ]
+        self.bent_ = np.array([at for at, _ in bends], dtype=int)
+        self.knots_ = np.array([knot for _, knot in bends])
 
     def _useful_signals(self, homes: Homes) -> list[str]:
         # Beside a level's own column, its out-of-fold encoding would only betray the row's fold, and so its target.
@@ -148,6 +188,7 @@ class KernelView(View, tag="kernel view"):
 VIEWS: dict[str, type[View]] = {
     "trees": TreeView,
     "trees with categories": CategoryTreeView,
+    "plain trees": PlainTreeView,
     "linear": LinearView,
     "kernel": KernelView,
 }

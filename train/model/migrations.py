@@ -95,6 +95,8 @@ def _renamed(value: Any) -> Any:
         return value
     tag, names = _CLASSES.get(value.tag, (value.tag, {}))
     fields = {new: _renamed(each) for name, each in value.fields.items() if (new := names.get(name, name))}
+    if tag == "linear view":
+        fields |= {"bent_": np.zeros(0, dtype=int), "knots_": np.zeros(0)}
     return Record(tag, fields, value.file)
 
 

@@ -1,5 +1,5 @@
 # A published stack for Ames: target encoding, three learners, and a Ridge on top.
-validation: { scheme: kfold }
+validation: { scheme: kfold, folds: 5 }
 features:
   target_encoding: { enabled: true }
   id_neighbours: { enabled: false }

@@ -1,5 +1,6 @@
 # Every setting of `python -m train`. A preset or your own file is laid over this one, so it needs only the keys
-# that it changes. A list, such as `learners`, is replaced whole.
+# that it changes. A list, such as `learners`, is replaced whole. Any setting may follow the number of sales:
+# `{ by_rows: { 500: 8, 9000: 24 } }` is 8 up to 500 of them, 24 from 9,000, and in between by their log.
 
 roles: {} # COLUMN: ROLE, as --role, --id and --target give them
 decimal: null # point or comma, for a file that leaves 1.234 in doubt
@@ -21,16 +22,16 @@ cleaning:
   text_correlation: 0.9 # a number in a text that ranks homes this much like the price states it
 
 seed: 0
-seeds: 5 # each learner with any randomness is the mean of this many fits
+seeds: { by_rows: { 500: 4, 3000: 1 } } # each learner with any randomness is the mean of this many fits
 device: auto # cuda tries the GPU for each booster
 gpu_rows: 100000 # auto does so from this many sales; on fewer, a GPU spends its time waiting
 
 validation:
   scheme: auto # forward when there is a sale date, else kfold
-  folds: 5
+  folds: { by_rows: { 2000: 5, 3500: 3 } }
   forward_rows: 50 # with fewer sales, the first folds would learn from next to nothing
-  forward_folds: 4
-  forward_share: 0.5 # the latest sales that are validated; the rest are only learned from
+  forward_folds: { by_rows: { 1000: 4, 5000: 2 } }
+  forward_share: { by_rows: { 1000: 0.5, 10000: 0.2, 100000: 0.1 } } # the latest sales that are validated; the rest are only learned from
   placeholder_homes: 5 # a photo shared by this many homes is a placeholder, and links none of them
   inner_folds: 5 # within a fold's training rows, for encodings, pruning and early stopping
 
@@ -90,31 +91,47 @@ features:
     columns: 6 # the numbers most correlated with the target
     degree: 2
 
-# `params` go to the library under its own names. `early_stopping` is the patience, in rounds, of a trial fit on part
-# of the training rows, which sets the number of rounds for the real fits. `huber` makes a booster's loss linear beyond
-# that many typical errors, so that distressed sales pull less.
+# `params` go to the library under its own names. `huber` makes a booster's loss linear beyond that many typical errors,
+# so that sales that were not at market pull less. `weight` is a learner's share of the mean, and 0 leaves it out.
 learners:
   - name: lightgbm
     type: lightgbm
-    params: # small random trees, since a few thousand sales cannot support deep ones
-      n_estimators: 700
-      learning_rate: 0.04
-      num_leaves: 8
+    params: # random trees, and small ones where the sales cannot support deep ones
+      n_estimators: { by_rows: { 300: 400, 10000: 700, 40000: 1200 } }
+      learning_rate: { by_rows: { 1000: 0.04, 10000: 0.08, 200000: 0.1 } }
+      num_leaves: { by_rows: { 1000: 8, 10000: 24, 200000: 63 } }
       min_child_samples: 8
-      colsample_bytree: 0.3
-      subsample: 0.8
-      subsample_freq: 1
+      colsample_bytree: 0.35
+      max_bin: 127
       extra_trees: true
-    early_stopping: 150
+    huber: { by_rows: { 1000: 2.0, 10000: 0.8 } }
+  - name: plain_lightgbm
+    type: lightgbm
+    plain: true # it has the columns and labels as they are, and so errs otherwise than the rest
+    params:
+      n_estimators: { by_rows: { 300: 200, 10000: 500, 100000: 900 } }
+      learning_rate: { by_rows: { 1000: 0.05, 10000: 0.07, 100000: 0.12 } }
+      num_leaves: { by_rows: { 500: 6, 3000: 24, 200000: 48 } }
+      min_child_samples: 10
+      colsample_bytree: 0.5
+      max_bin: 127
+      cat_smooth: 20
+      min_data_per_group: 20
+    huber: 1.3
+    weight: { by_rows: { 500: 0.3, 2500: 1.0 } }
   - name: catboost
     type: catboost
-    params: { iterations: 600, learning_rate: 0.05, depth: 5, rsm: 0.3, border_count: 48 }
-    early_stopping: 150
+    params: { iterations: 400, learning_rate: 0.06, depth: 5, rsm: 0.3, border_count: 48 }
     native_categories: false # true lets CatBoost encode categories itself, at many times the cost
-  - { name: gp, type: gaussian_process }
+    weight: { by_rows: { 1000: 1.0, 2000: 0.0 } } # on more sales it adds time and no accuracy
+  - name: gp
+    type: gaussian_process
+    params: { neighbours: { by_rows: { 5000: 700, 40000: 1200 } }, trees: { by_rows: { 5000: 100, 100000: 400 } } }
+    weight: { by_rows: { 500: 1.0, 2500: 1.5 } }
   - name: ridge
     type: ridge
     params: { alpha: auto } # by generalised cross-validation
+    weight: { by_rows: { 500: 1.0, 2500: 0.2 } }
 
 combiner:
   type: auto # the simplest of the candidates, unless validation shows another to be better; or one by name
@@ -140,39 +157,3 @@ ranges:
 comparables: # how unlike a sale is made by each of these, as a share of the price
   street: 0.03 # the typical distance to the twentieth nearest address
   year: 0.08
-
-# Settings that take over from this many training rows.
-from_rows:
-  5000:
-    seeds: 1
-    validation: { forward_folds: 2, forward_share: 0.2 }
-    learners:
-      - name: lightgbm
-        type: lightgbm
-        params: &deeper
-          n_estimators: 2500
-          learning_rate: 0.03
-          num_leaves: 31
-          min_child_samples: 10
-          colsample_bytree: 0.4
-          extra_trees: true
-        huber: 1.0
-      - name: catboost
-        type: catboost
-        params: { iterations: 1200, learning_rate: 0.07, depth: 6, rsm: 0.3, border_count: 128 }
-        huber: 1.5
-      - { name: gp, type: gaussian_process, params: { neighbours: 2400 } }
-      - { name: ridge, type: ridge, params: { alpha: auto } }
-  60000:
-    validation: { forward_share: 0.1 }
-    learners:
-      - name: lightgbm
-        type: lightgbm
-        params: { <<: *deeper, n_estimators: 1200, learning_rate: 0.06, num_leaves: 63 }
-        huber: 1.0
-      - name: catboost
-        type: catboost
-        params: { iterations: 1000, learning_rate: 0.1, depth: 7, rsm: 0.3, border_count: 128 }
-        huber: 1.5
-      - { name: gp, type: gaussian_process, params: { neighbours: 1600, trees: 400 } }
-      - { name: ridge, type: ridge, params: { alpha: auto } }

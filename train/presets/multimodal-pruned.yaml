@@ -1,6 +1,6 @@
 # Domain features, id neighbours and a few components of each embedding, stacked on the price scale.
 seeds: 5
-validation: { scheme: kfold }
+validation: { scheme: kfold, folds: 5 }
 features:
   domain: { enabled: true }
   id_neighbours: { enabled: true, k: 5 }

@@ -1,5 +1,5 @@
 # Four tree ensembles, joined in pairs by Triad.
-validation: { scheme: kfold }
+validation: { scheme: kfold, folds: 5 }
 learners:
   - name: xgboost
     type: xgboost

@@ -12,8 +12,9 @@ from train.rows.photos import Photos
 
 Arrays = dict[str, np.ndarray]
 Blocks = dict[BlockKey, np.ndarray]
-SignalTag = Literal["estimate", "offset"]
-"""An estimate holds a linear model's own value, of no use to another. An offset adds to a value as it stands."""
+SignalTag = Literal["estimate", "offset", "nearby"]
+"""An estimate holds a linear model's own value, of no use to another. An offset adds to a value as it stands.
+What is nearby comes from the neighbours."""
 _ROW_ARRAYS = ("ids", "homes", "groups", "days", "horizons", "places", "market", "photo_sets")
 _NAMED_ARRAYS = ("numbers", "categories", "texts", "vectors", "signals", "cohorts")
 

@@ -37,10 +37,10 @@ _PREDICTED_ROWS = 250
 class _Params:
     """docs/train.md says what each means."""
 
-    exact_rows: int = 3_000
+    exact_rows: int = 4_500
     neighbours: int = 1_200
-    block_rows: int = 600
-    steps: int = 60
+    block_rows: int = 300
+    steps: int = 30
     trees: int = 0
 
 
