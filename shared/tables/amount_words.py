@@ -5,16 +5,19 @@ import tomllib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from string import ascii_letters
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from babel import core, localedata
 
 WORDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u2e80-\ud7ff]")  # Thai to Korean, where any character may end a word
 _TOKEN = re.compile(rf"{_UNSPACED.pattern}|[0-9a-zA-Z\u00c0-\u0dff\u10a0-\u1fff]+|[^\s.,\u200e\u200f]")
 _LONGEST_WORD = 12  # tokens
+_NEXT_SCALE = {1e6: 1e3, 1e8: 1e4, 1e9: 1e6}  # which "14억 2,000" and "11 tỷ 350" leave unsaid
+STEM = 3  # letters that a word's singular and plural share
 
 
 class Meaning(NamedTuple):
@@ -27,6 +30,7 @@ class Meaning(NamedTuple):
 
 
 _UNKNOWN = Meaning("unknown")
+_REMARK = Meaning("remark")
 UNITS = {
     name: Meaning(kind, name, unit["size"], tuple(unit.get("beside", ())))
     for kind in ("area", "length", "time")
@@ -50,9 +54,11 @@ class Form:
     doubts: dict[str, list[Meaning]] = field(default_factory=dict)
     """Words with several meanings, of which the first was taken."""
     word: str = ""
-    """The first that is no scale, currency or unit."""
-    remark: bool = False
-    """Whether that word is known to leave the size alone."""
+    """The first that is no scale, currency or unit, unless it is known to leave the size alone."""
+    phrase: str | None = None
+    """The stems of all such words; None if there is not even a remark."""
+    shape: Literal["sum", "range", "short"] = "sum"
+    """A short one leaves out the scale of its second number."""
 
 
 def ratio(unit: Meaning, to: Meaning | None) -> float:
@@ -63,6 +69,14 @@ def units_named(header: str) -> list[Meaning]:
     tokens = _tokens(header)
     meanings = [_own_words().get(_longest(tokens[at:], _own_words())[0], [_UNKNOWN])[0] for at in range(len(tokens))]
     return [meaning for meaning in meanings if meaning.name in UNITS]
+
+
+def label_meanings(labels: list[str]) -> list[Meaning]:
+    """What each of a column's labels means. CLDR takes a second to load, so one must be known without it."""
+    keys = [_key(label) for label in labels]
+    if any(key in _own_words() or key.upper() in core.get_global("all_currencies") for key in keys):
+        return [_meanings(key)[0] for key in keys]
+    return [_UNKNOWN] * len(keys)
 
 
 def read_form(texts: tuple[str, ...], like_code: bool, settled: Mapping[str, str]) -> Form | None:
@@ -97,7 +111,7 @@ def read_form(texts: tuple[str, ...], like_code: bool, settled: Mapping[str, str
         if not _add_smaller(form, term):
             return None
     form.factors[0] *= -1 if negative else 1
-    return form if _note_word(form, rest, texts[len(form.factors) :]) else None
+    return form if _note_words(form, rest, texts[len(form.factors) :]) else None
 
 
 def _read_term(tokens: list[str], currency: str, settled: Mapping[str, str]) -> tuple[Form, list[str]]:
@@ -137,8 +151,14 @@ def _midpoint(low: Form, high: Form) -> Form:
     factor = low.factors[0] if low.scaled else high.factors[0]
     if low.unit and high.unit:
         factor *= ratio(low.unit, high.unit)
-    factors = [factor / 2, high.factors[0] / 2]
-    return Form(factors, high.unit or low.unit, high.currency, low.scaled or high.scaled, low.doubts | high.doubts)
+    return replace(
+        high,
+        factors=[factor / 2, high.factors[0] / 2],
+        unit=high.unit or low.unit,
+        scaled=low.scaled or high.scaled,
+        doubts=low.doubts | high.doubts,
+        shape="range",
+    )
 
 
 def _add_smaller(form: Form, term: Form) -> bool:
@@ -146,8 +166,13 @@ def _add_smaller(form: Form, term: Form) -> bool:
     factor = term.factors[0]
     if form.unit and term.unit:
         factor *= ratio(term.unit, form.unit)
-    elif form.unit or not (term.scaled or term.currency or form.factors[-1] <= 1e4):  # "2 tỷ 5" leaves its scale out
+    elif form.unit:
         return False
+    elif not term.scaled and form.factors[-1] > 1e4:
+        if term.unit or len(form.factors) > 1:
+            return False
+        factor = _NEXT_SCALE.get(form.factors[0], float("nan"))
+        form.shape = "short"
     form.factors.append(factor)
     form.unit = form.unit or term.unit
     form.currency = term.currency
@@ -155,15 +180,17 @@ def _add_smaller(form: Form, term: Form) -> bool:
     return factor < form.factors[-2]
 
 
-def _note_word(form: Form, rest: list[str], texts: tuple[str, ...]) -> bool:
-    """Note the first word that is left over. False if it makes the cell a label, as in "108A" or "5/10"."""
+def _note_words(form: Form, rest: list[str], texts: tuple[str, ...]) -> bool:
+    """Note the words that are left over. False if they make the cell a label, as in "108A" or "5/10"."""
     complete = bool(form.currency or form.unit)
     words = [token for token in rest if token not in "-+()%*"]
     if not words:
         return complete or len(texts) == 1
     word = _first_word(words)[0]
-    form.remark = _meanings(word)[0].kind == "remark"
-    form.word = "".join(words[:3]) if word == "/" or _UNSPACED.match(word) else word
+    if _meanings(word) != [_REMARK]:
+        form.word = "".join(words[:3]) if word == "/" or _UNSPACED.match(word) else word
+    words += _tokens(" ".join(texts[1:]))
+    form.phrase = " ".join(each[:STEM] for each in words if each.isalpha() and _own_words().get(each) != [_REMARK])
     return complete or form.scaled or bool(re.match(r" [^\W\d]", texts[0]))
 
 
@@ -200,7 +227,7 @@ def _meanings(word: str) -> list[Meaning]:
 
 def _is_letter(word: str) -> bool:
     """A lone letter means something in one language or another, and more often belongs to a label."""
-    return len(word) == 1 and word in ascii_letters
+    return len(word) == 1 and word.isascii() and word.isalpha()
 
 
 def _scale(size: float) -> Meaning:
@@ -209,11 +236,7 @@ def _scale(size: float) -> Meaning:
 
 @cache
 def _own_words() -> dict[str, list[Meaning]]:
-    spellings = {
-        _UNKNOWN: WORDS["dashes"],
-        Meaning("qualifier"): WORDS["qualifiers"],
-        Meaning("remark"): WORDS["remarks"],
-    }
+    spellings = {_UNKNOWN: WORDS["dashes"], Meaning("qualifier"): WORDS["qualifiers"], _REMARK: WORDS["remarks"]}
     spellings |= {_scale(float(size)): words for size, words in WORDS["scales"].items()}
     spellings |= {Meaning("currency", codes): words for codes, words in WORDS["currencies"].items()}
     for name, unit in (WORDS["area"] | WORDS["length"] | WORDS["time"]).items():
@@ -230,8 +253,6 @@ def _own_words() -> dict[str, list[Meaning]]:
 @cache
 def _cldr_words() -> dict[str, list[Meaning]]:
     """The words of every official language. One that means several things has no meaning until a column settles it."""
-    from babel import core, localedata
-
     territories = core.get_global("territory_languages").values()
     languages = {name for spoken in territories for name, use in spoken.items() if use["official_status"]}
     loaded: Iterator[Any] = map(localedata.load, filter(localedata.exists, languages))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, Option, count, quoted
-from shared.tables.amount_words import UNITS, Form, Meaning, ratio, read_form, units_named
+from shared.tables.amount_words import STEM, UNITS, Form, Meaning, ratio, read_form, units_named
 from shared.tables.cells import is_missing
 from shared.tables.layout import name_words
 
@@ -35,6 +35,10 @@ _GROUPED = {
 _MOST_TERMS = 4
 _MOST_TAGS = 200  # rarer ones are taken to be on another scale
 _COUNTS = np.arange(0, 20.5, 0.5)  # of rooms, baths or floors
+_MOST_LABELS = 30  # more distinct numbers than this are amounts, whatever stands among them
+_MOST_PHRASES = 10  # after amounts with a unit or a currency, as in "900 sqft carpet"; more make a text
+_MOST_UNKNOWN_UNITS = 3  # among varied numbers. Among few, as in "1 Open" and "1 Covered", two words make labels
+_LEAST_SHORT = 100  # "2 tỷ 5" and "2 tỷ 50" could be tenths or millions
 _STRAY_SHARE = 0.02  # of cells that cannot be converted; more stop the run
 # How many times larger one group of cells may typically be than another, for both to be on one scale.
 _GAP_WITH_WORD = 3  # where a word is unknown
@@ -59,6 +63,11 @@ class _Reading(NamedTuple):
     """Those that are on the column's scale."""
     settled: dict[str, str]
     """The meanings of its words that have several."""
+    size: float = 0.0
+    """Its median in that unit, if known."""
+
+
+_UNREAD = _Reading("", [], {})
 
 
 class NumberColumn:
@@ -69,14 +78,14 @@ class NumberColumn:
         self._source = source
         self._codes, self._distinct = pd.factorize(cells)
         self._counts = np.bincount(self._codes, minlength=len(self._distinct))
-        present = ~is_missing(pd.Series(self._distinct)).to_numpy()
-        self._filled = int(self._counts[present].sum())
+        self._present = ~is_missing(pd.Series(self._distinct)).to_numpy()
+        self._filled = int(self._counts[self._present].sum())
         self._plain = np.asarray(self._distinct.str.fullmatch(_PLAIN))
         self._digits: dict[int, list[str]] = {}
         self._wording = np.where(self._plain, 1, 0)
         """Each distinct cell's place in `_wordings`, which starts with no number and with a plain one."""
         self._wordings: dict[tuple[tuple[str, ...], bool], int] = {((), False): 0, (("", ""), False): 1}
-        others = np.flatnonzero(present & ~self._plain)
+        others = np.flatnonzero(self._present & ~self._plain)
         for at, cell in zip(others.tolist(), self._distinct[others].tolist(), strict=True):
             parts = _DIGITS.split(_tidied(cell), maxsplit=_MOST_TERMS)
             if len(parts) > 1:
@@ -91,13 +100,27 @@ class NumberColumn:
         return float(self._counts[readable].sum() / max(self._filled, 1))
 
     def is_numeric(self) -> bool:
-        """Whether these are numbers with a few stray cells, and not labels such as "4 ROOM", "EXECUTIVE"."""
+        """Whether these are numbers with a few stray cells, and not phrases or labels such as "4 ROOM", "EXECUTIVE"."""
         forms = self._own[0]
-        read = self._cells_worded[list(forms)].sum()
-        words = {at: form.word for at, form in forms.items() if form.word and not (form.currency or form.unit)}
-        if self._cells_worded[list(words)].sum() > 0.1 * self._filled:
-            return bool(read >= 0.99 * self._filled) and len(set(map(_stem, words.values()))) <= 3
-        return bool(read >= 0.9 * self._filled or (self._filled > 3 and read == self._filled - 1))
+        readable = np.isfinite(self._amounts(forms, "point"))
+        read = self._counts[readable].sum()
+        varied = len(np.unique(self._numbers["point"][readable, 0])) > _MOST_LABELS
+        worded = {at: form for at, form in forms.items() if form.phrase is not None}
+        loose = {at: form for at, form in worded.items() if not (form.currency or form.unit)}
+        units = _MOST_UNKNOWN_UNITS if varied else 1
+        if max(self._share_beyond(worded, _MOST_PHRASES), self._share_beyond(loose, units)) > 0.1:
+            return False
+        if loose and not varied:
+            tags = self._reading(*self._own, _UNREAD).tags
+            if not self._are_few([at for at, form in loose.items() if _tag(form) not in tags]):
+                return False
+        filled = self._filled
+        if varied:
+            repeated = self._counts[self._present & ~readable & (self._counts > 1)]
+            filled -= np.sort(repeated)[-2:].sum()  # "on request"
+        if self._cells_worded[list(loose)].sum() > 0.1 * filled:
+            return bool(read >= 0.99 * filled)
+        return bool(read >= 0.9 * filled or (filled > 3 and read == filled - 1))
 
     def decimal_votes(self) -> Counter[Decimal]:
         """How many distinct cells can be read with only one of the two decimal marks."""
@@ -116,12 +139,13 @@ class NumberColumn:
         differ = np.flatnonzero(np.abs(self._amounts(forms, "point") - self._amounts(forms, "comma")) > 0)
         return int(np.argmax(self._codes == differ[0])) if len(differ) else None
 
-    def unit(self) -> str | None:
-        """What `values` needs to read a later file as this one: a unit's name or, if there is more to say, JSON."""
-        reading = self._reading(*self._own, _Reading("", [], {}))
-        if reading.settled or reading.tags != [_Tag()]:
-            return json.dumps(reading, ensure_ascii=False)
-        return reading.unit or None
+    def unit(self, decimal: Decimal | None = None) -> str | None:
+        """What `values` needs to read a later file as this one: JSON or, with no numbers to go by, a unit's name."""
+        reading = self._reading(*self._own, _UNREAD)
+        size = self._size(self._own[0], reading.unit, decimal)
+        if np.isnan(size) and reading.tags == [_Tag()]:
+            return reading.unit or None
+        return json.dumps(reading._replace(size=float(f"{np.nan_to_num(size):.1g}")), ensure_ascii=False)
 
     @np.errstate(all="ignore")
     def values(self, decimal: Decimal, unit: str | None) -> np.ndarray:
@@ -131,14 +155,13 @@ class NumberColumn:
         """
         saved = _Reading(unit or "", [_Tag()] if unit else [], {})
         if unit and unit.startswith("["):
-            name, tags, settled = json.loads(unit)
-            saved = _Reading(name, [_Tag(*tag) for tag in tags], settled)
-        forms, settled = self._settle(saved.settled, saved.unit) if unit else self._own
+            name, tags, *rest = json.loads(unit)
+            saved = _Reading(name, [_Tag(*tag) for tag in tags], *rest)
+        forms, settled = self._settle(saved) if unit else self._own
         reading = self._reading(forms, settled, saved)
         ratios = np.full(len(self._wordings), np.nan)
-        tags = set(reading.tags)
         for at, form in forms.items():
-            if _tag(form) in tags:
+            if _tag(form) in reading.tags:
                 ratios[at] = ratio(form.unit, UNITS.get(reading.unit)) if form.unit else 1
         apart = [at for at in forms if np.isnan(ratios[at]) and self._cells_worded[at]]
         if not self._are_few(apart):
@@ -148,11 +171,12 @@ class NumberColumn:
 
     @cached_property
     def _own(self) -> tuple[dict[int, Form], dict[str, str]]:
-        return self._settle({}, "")
+        return self._settle(_UNREAD)
 
-    def _settle(self, settled: dict[str, str], unit: str) -> tuple[dict[int, Form], dict[str, str]]:
-        """The readable wordings' forms. A word with several meanings gets the one that fits the other cells' size."""
+    def _settle(self, saved: _Reading) -> tuple[dict[int, Form], dict[str, str]]:
+        """The readable wordings' forms. A word with several meanings gets the one that fits the column's size."""
         wordings = list(self._wordings)
+        unit, settled = saved.unit, saved.settled
 
         def read(which: list[int], meanings: dict[str, str]) -> dict[int, Form]:
             return {at: form for at in which if (form := read_form(*wordings[at], meanings))}
@@ -164,20 +188,16 @@ class NumberColumn:
             sure = {at: form for at, form in forms.items() if not form.doubts and not _tag(form).word}
             kinds = {"scale", meanings[0].kind, *(form.unit.kind for form in sure.values() if form.unit)}
             known = [meaning for meaning in meanings if meaning.name and meaning.kind in kinds]
-            usual = self._size(sure)
-            gaps = {each: _gap(self._size(read(having, settled | {word: each.name})), usual) for each in known}
-            fitting = [each for each in known if unit in UNITS and each.kind == UNITS[unit].kind == meanings[0].kind]
-            fitting += sorted((each for each in known if gaps[each] <= _GAP_WITH_SCALE), key=gaps.__getitem__)
-            meaning = (fitting or meanings)[0]
-            forms = {at: form for at, form in forms.items() if word not in form.doubts}
-            forms |= read(having, settled | {word: meaning.name})
-            if meaning != meanings[0] or meaning.name not in UNITS:
-                settled = settled | {word: meaning.name}
+            usual = saved.size or self._size(sure, unit)
+            gaps = {each: _gap(self._size(read(having, settled | {word: each.name}), unit), usual) for each in known}
+            fitting = [each for each in known if gaps[each] <= _GAP_WITH_SCALE]
+            settled = settled | {word: min(fitting, key=gaps.__getitem__, default=meanings[0]).name}
+            forms = {at: form for at, form in forms.items() if word not in form.doubts} | read(having, settled)
         return forms, settled
 
     def _reading(self, forms: dict[int, Form], settled: dict[str, str], saved: _Reading) -> _Reading:
         forms = {at: form for at, form in forms.items() if self._cells_worded[at]}
-        unit = saved.unit or self._find_unit(forms)
+        unit = saved.unit or self._find_unit(forms, saved.size)
         if f"/{unit}" in UNITS and {form.unit.kind for form in forms.values() if form.unit} == {"period"}:
             unit = f"/{unit}"  # a header's "month" over rents
         groups: dict[_Tag, dict[int, Form]] = {}
@@ -186,14 +206,17 @@ class NumberColumn:
         by_count = sorted(groups, key=lambda tag: -self._cells_worded[list(groups[tag])].sum())
         tags = list(saved.tags or by_count[:1] or [_Tag()])
         if others := [tag for tag in by_count if tag not in tags][:_MOST_TAGS]:
-            usual = self._size({at: form for at, form in forms.items() if _tag(form) in tags}, unit)
+            usual = saved.size or self._size({at: form for at, form in forms.items() if _tag(form) in tags}, unit)
             for tag in others:
                 if self._on_one_scale(tag, groups[tag], tags, usual, unit):
                     tags.append(tag)
-        return _Reading(unit, tags, settled)
+        return _Reading(unit, tags, settled, saved.size)
 
-    def _find_unit(self, forms: dict[int, Form]) -> str:
-        """That of the bare numbers, by the header or else by their size; without them, the cells' commonest."""
+    def _find_unit(self, forms: dict[int, Form], usual: float) -> str:
+        """That of the bare numbers, by the header or else by their size, which training found to be `usual`.
+
+        Without any, the cells' commonest.
+        """
         in_header = units_named(name_words(self.name))
         units: Counter[Meaning] = Counter()
         for at, form in forms.items():
@@ -203,35 +226,36 @@ class NumberColumn:
             return in_header[0].name if in_header else ""
         commonest = units.most_common(1)[0][0]
         bare = {at: form for at, form in forms.items() if not form.unit and not _tag(form).word}
-        if not bare or self._are_few(list(bare)):
+        if not usual and self._are_few(list(bare)):
             return commonest.name
         if named := [unit.name for unit in in_header if unit.kind == commonest.kind]:
             return named[0]
-        size = self._size({at: form for at, form in forms.items() if form.unit == commonest})
-        gaps = {name: _gap(size / UNITS[name].size, self._size(bare)) for name in (commonest.name, *commonest.beside)}
+        alike = {at: form for at, form in forms.items() if form.unit == commonest}
+        size = usual or self._size(bare)
+        gaps = {name: _gap(self._size(alike, name), size) for name in (commonest.name, *commonest.beside)}
+        if not gaps[commonest.name] > _GAP_WITH_WORD:
+            return commonest.name
         best, *others = sorted(gaps, key=gaps.__getitem__)
+        if usual and best != commonest.name and gaps[commonest.name] < _GAP_WITHOUT_WORD:
+            return ""  # a lone "2 years" may be a new home, and no sign that the others are in months
         unclear = gaps[best] > _GAP_WITH_UNIT or any(gaps[other] < _GAP_WITH_WORD * gaps[best] for other in others)
         return "" if unclear else best
 
     def _on_one_scale(self, tag: _Tag, forms: dict[int, Form], tags: list[_Tag], usual: float, unit: str) -> bool:
-        """Whether these cells can stand beside those with `tags`, whose size is `usual`: NaN if this file has none."""
+        """Whether these cells can stand beside those with `tags`, whose size is `usual`: NaN if none is known."""
         codes = set(tag.currency.split())
         if codes and any(other.currency and codes.isdisjoint(other.currency.split()) for other in tags):
             return False
         main = tags[0]
-        size = self._size(forms, unit)
-        gap = _gap(size, usual)
+        gap = _gap(self._size(forms, unit), usual)
         if tag.word == main.word:
             return not gap > _GAP_WITHOUT_WORD
         amounts = self._amounts(forms, self._likely_mark)[self._having(list(forms))]
         counts = not (unit or codes or main.currency or usual > _COUNTS[-1]) and bool(np.isin(amounts, _COUNTS).all())
-        same_stem = _stem(tag.word)[:4] == _stem(main.word)[:4]
-        complete = bool(codes) or all(form.unit for form in forms.values())
         if np.isnan(usual):
-            as_in_header = bool(unit and main == _Tag() and units_named(tag.word.removesuffix("3")))  # m3, /sqft
-            needs_no_scale = complete and not tag.scaled and size >= 100
-            return counts or same_stem or as_in_header or needs_no_scale or tag == _Tag()
-        related = same_stem or complete or _Tag() in (tag, main)
+            return counts or not tag.word or bool(units_named(tag.word.removesuffix("3")))  # m3, /sqft
+        complete = bool(codes) or all(form.unit for form in forms.values())
+        related = complete or tag.word[:STEM] == main.word[:STEM] or _Tag() in (tag, main)
         return (related and counts) or ((related or counts) and not gap > _GAP_WITH_WORD)
 
     def _refusal(self, forms: dict[int, Form], apart: list[int], reading: _Reading) -> InputError:
@@ -241,12 +265,14 @@ class NumberColumn:
 
         main = reading.tags[0]
         trained = " ".join(filter(None, [main.currency[:3], main.word, reading.unit])) or "plain numbers"
+        trained += f", around {reading.size:,.10g}" if reading.size else ""
         others = examples(sorted(set(forms) - set(apart))) or f"what it held before ({trained})"
         cells = count(int(self._cells_worded[apart].sum()), "cell")
         return InputError(
             f'In {self._source}, "{self.name}" has {cells} such as {examples(apart)}, which cannot be converted to '
             f"match {others}.",
             "Write them all in one unit and currency, or name the unit of bare numbers in the header, or pass ",
+            *(Option("role", f'"{self.name}=category"'), " or "),
             *(Option("role", f'"{self.name}=ignore"'), " when training."),
             column=self.name,
         )
@@ -255,16 +281,25 @@ class NumberColumn:
         """Two cells are always few, unless they are over a quarter of the column."""
         return bool(self._cells_worded[wordings].sum() <= max(_STRAY_SHARE * self._filled, min(2, self._filled / 4)))
 
+    def _share_beyond(self, forms: dict[int, Form], commonest: int) -> float:
+        """The share of the filled cells whose phrase is not among so many commonest."""
+        cells: Counter[str] = Counter()
+        for at, form in forms.items():
+            if form.phrase:
+                cells[form.phrase] += self._cells_worded[at]
+        return sum(each for _, each in cells.most_common()[commonest:]) / max(self._filled, 1)
+
     def _having(self, wordings: list[int]) -> np.ndarray:
         return np.isin(self._wording, wordings)
 
     @np.errstate(all="ignore")
-    def _size(self, forms: dict[int, Form], bare_unit: str = "") -> float:
-        """The median of these cells, other than zeros, in square metres, metres or years."""
-        sizes = np.full(len(self._wordings), UNITS[bare_unit].size if bare_unit else 1.0)
+    def _size(self, forms: dict[int, Form], unit: str = "", decimal: Decimal | None = None) -> float:
+        """The median of these cells, other than zeros, in `unit` or else in square metres, metres or years."""
+        sizes = np.ones(len(self._wordings))
         for at, form in forms.items():
-            sizes[at] = form.unit.size if form.unit else sizes[at]
-        amounts = np.abs(self._amounts(forms, self._likely_mark)) * sizes[self._wording]
+            if form.unit:
+                sizes[at] = form.unit.size / (UNITS[unit].size if unit else 1)
+        amounts = np.abs(self._amounts(forms, decimal or self._likely_mark)) * sizes[self._wording]
         usable = np.isfinite(amounts) & (amounts > 0)
         return float(np.median(amounts[usable].repeat(self._counts[usable]))) if usable.any() else np.nan
 
@@ -278,7 +313,7 @@ class NumberColumn:
     @cached_property
     def _numbers(self) -> dict[str, np.ndarray]:
         """By decimal mark, distinct cells x terms; NaN where that mark does not fit."""
-        point = np.zeros((len(self._distinct), max(map(len, self._digits.values()), default=1)))
+        point = np.zeros((len(self._distinct), max([2, *map(len, self._digits.values())])))
         plain = self._distinct[self._plain]
         point[self._plain, 0] = plain.astype(float)
         comma = point.copy()
@@ -296,15 +331,17 @@ class NumberColumn:
     def _strict_amounts(self, forms: dict[int, Form], decimal: Decimal) -> np.ndarray:
         """Each distinct cell's, in its own unit; NaN where it has none of these forms, or needs the other mark."""
         numbers = self._numbers[decimal]
-        if not self._digits and 1 in forms:
-            return np.where(self._plain & np.isfinite(numbers[:, 0]), numbers[:, 0], np.nan)
         factors = np.zeros((len(self._wordings), numbers.shape[1]))  # wordings x terms
         factors[:, 0] = np.nan
         for at, form in forms.items():
             factors[at, : len(form.factors)] = form.factors
         factors = factors[self._wording]
-        amounts = np.where(factors == 0, 0, numbers * factors).sum(axis=1)
-        return np.where(np.isinf(amounts), np.nan, amounts)
+        terms = np.where(factors == 0, 0, numbers * factors)
+        ranges = self._having([at for at, form in forms.items() if form.shape == "range"])
+        short = self._having([at for at, form in forms.items() if form.shape == "short"])
+        unsound = (ranges & (terms[:, 0] > terms[:, 1])) | (short & (numbers[:, 1] < _LEAST_SHORT))
+        amounts = terms.sum(axis=1)
+        return np.where(unsound | np.isinf(amounts), np.nan, amounts)
 
     def _amounts(self, forms: dict[int, Form], decimal: Decimal) -> np.ndarray:
         amounts = self._strict_amounts(forms, decimal)
@@ -331,11 +368,7 @@ def _number(digits: str, decimal: Decimal) -> float:
 
 
 def _tag(form: Form) -> _Tag:
-    return _Tag(form.currency, "" if form.remark else form.word, form.scaled)
-
-
-def _stem(word: str) -> str:
-    return word.removesuffix("s").removesuffix("ie").removesuffix("y")
+    return _Tag(form.currency, form.word, form.scaled)
 
 
 def _gap(size: float, other: float) -> float:

@@ -22,7 +22,7 @@ from train.config.schema import Config
 from train.data.assemble import assemble
 from train.data.conventions import Conventions
 from train.data.meanings import sale_time_columns
-from train.data.parsing import Parsed, with_yes_and_no
+from train.data.parsing import Parsed, unread_amounts, with_unit_columns, with_yes_and_no
 from train.data.sales import Sales
 from train.roles.target import unreadable_target
 from train.rows.homes import Homes
@@ -62,8 +62,11 @@ class Cleaner:
     def fit_transform(self, sales: Sales, parsed: Parsed) -> Cleaned:
         listings = sales.listings
         target = named(parsed.columns, "target")[0]
-        y = parsed.frame[target].to_numpy(dtype=float)
         held_out = sales.held_out | (_after(parsed, self.config.until_day) & ~sales.only_valued)
+        if len(unread := unread_amounts(listings, parsed, target, ~sales.only_valued & ~held_out)):
+            raise unreadable_target(unread, listings.source)
+        parsed = with_unit_columns(listings, parsed, ~sales.only_valued & ~held_out)
+        y = parsed.frame[target].to_numpy(dtype=float)
         priced = ~np.isnan(y) & ~sales.only_valued
         parsed = with_yes_and_no(listings, parsed, _commonest_first(parsed, priced & ~held_out))
         self.conventions_ = Conventions.of(parsed, priced & ~held_out)

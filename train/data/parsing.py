@@ -10,13 +10,16 @@ import pandas as pd
 from shared.errors import InputError, Option, count
 from shared.tables.cells import is_missing, labels, yes_or_no
 from shared.tables.dates import DateColumn, DateOrder, date_part, days_since_1970
+from shared.tables.kinds import filled_sample
 from shared.tables.layout import Table
 from shared.tables.listings import Listings
 from shared.tables.numbers import Decimal, NumberColumn
 from shared.tables.points import read_points
 from shared.tables.roles import DATE_PARTS, LONGITUDE_FIRST, Column, named, sole
+from train.data.unit_columns import conversion_notes, converted, find_unit_columns
 
 NUMERIC_ROLES = ("number", "target", "date", "latitude", "longitude")
+_MOST_UNREAD = 0.1  # of the cells with digits
 _LEAST_PROOFS = 3  # fewer cells against the spelling of training may be typing errors
 
 
@@ -76,9 +79,7 @@ def parse(listings: Listings, columns: Mapping[str, Column], spelling: Spelling)
         here = [name for name in numeric if name in table.cells]
         undated = [name for name in here if not columns[name].dates]
         typed = {name: table.typed[name] for name in undated if name in table.typed}
-        columns |= {
-            name: replace(columns[name], unit=columns[name].unit or _header_unit(table, name)) for name in typed
-        }
+        columns |= {name: replace(columns[name], unit=columns[name].unit or _typed_unit(table, name)) for name in typed}
         numbers = _numbers(table, [name for name in undated if name not in typed], columns, spelling.decimal)
         dates = _dates(table, [name for name in here if columns[name].dates], columns, spelling.date_order)
         parts.append(pd.DataFrame(typed | numbers | dates, index=range(len(table.cells)), columns=numeric, dtype=float))
@@ -87,21 +88,37 @@ def parse(listings: Listings, columns: Mapping[str, Column], spelling: Spelling)
     for name in named(columns, "place"):
         points = read_points(cells[name], longitude_first=columns[name].unit == LONGITUDE_FIRST)
         others |= {name: points[:, 0], _longitude_of(name): points[:, 1]}
-    frame = pd.concat(parts, ignore_index=True).assign(**others)
+    frame = converted(pd.concat(parts, ignore_index=True).assign(**others), cells, columns)
     read = [name for name in frame if name in columns]
     unreadable = pd.DataFrame({name: frame[name].isna() & ~is_missing(cells[name]) for name in read}, frame.index)
     words = pd.DataFrame({name: labels(cells[name]) for name in named(columns, "category", "home")}, frame.index)
     return Parsed(pd.concat([frame, words], axis=1), unreadable, columns)
 
 
+def unread_amounts(listings: Listings, parsed: Parsed, name: str, rows: np.ndarray) -> pd.Series:
+    """The cells of these rows that hold digits and yet give no number, if there are too many to go on without."""
+    cells = listings.cells[name][rows & parsed.unreadable[name]]
+    cells = cells[cells.str.contains(r"\d")]
+    read = parsed.frame[name][rows].count()
+    return cells if len(cells) > max(2, _MOST_UNREAD * (read + len(cells))) else cells[:0]
+
+
 def unreadable_notes(listings: Listings, parsed: Parsed, rows: np.ndarray) -> list[str]:
-    notes = []
+    notes = conversion_notes(parsed.columns)
     for name in parsed.unreadable.columns:
         if len(bad := np.flatnonzero(parsed.unreadable[name] & rows)):
             kind = "date" if parsed.columns[name].dates else "number"
             example = f'"{listings.cells[name][bad[0]][:40]}" ({listings.places(bad[:1])})'
             notes.append(f'"{name}" holds no {kind} in {count(len(bad), "cell")}, such as {example}; read as empty.')
     return notes
+
+
+def with_unit_columns(listings: Listings, parsed: Parsed, rows: np.ndarray) -> Parsed:
+    """Convert the numbers whose unit, as these rows show, stands in a column of its own."""
+    found = find_unit_columns(parsed.frame[rows], listings.cells[rows], parsed.columns, listings.source)
+    frame = converted(parsed.frame, listings.cells, found)
+    lost = (frame.isna() & parsed.frame.notna())[parsed.unreadable.columns]
+    return Parsed(frame, parsed.unreadable | lost, parsed.columns | found)
 
 
 def with_yes_and_no(listings: Listings, parsed: Parsed, examples: Mapping[str, np.ndarray]) -> Parsed:
@@ -150,7 +167,7 @@ def _numbers(
             problem = f"{_cell(table, name, row)} could be a fraction or thousands."
             choice = _either("decimal", "point", "comma")
             raise InputError(problem, "Say which mark is the decimal: ", *choice, column=name)
-        columns[name] = replace(column, decimal=column.decimal or mark, unit=column.unit or cells.unit())
+        columns[name] = replace(column, decimal=column.decimal or mark, unit=column.unit or cells.unit(mark))
         values[name] = cells.values(mark or shown.get(name, "point"), columns[name].unit)
     return values
 
@@ -194,6 +211,6 @@ def _either(option: str, first: str, second: str) -> list[str | Option]:
     return [Option(option, first), " or ", Option(option, second), "."]
 
 
-def _header_unit(table: Table, name: str) -> str | None:
+def _typed_unit(table: Table, name: str) -> str | None:
     """A later file may spell this column's cells with units."""
-    return NumberColumn(table.cells[name].iloc[:0]).unit()
+    return NumberColumn(filled_sample(table.cells[name])).unit("point")

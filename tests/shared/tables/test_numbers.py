@@ -42,6 +42,7 @@ def column(*cells, name="x"):
         ("１２３", 123),
         ("1.5e3", 1500),
         ("5%", 5),
+        ("±0 %", 0),
         ("N/A", np.nan),
         ("inf", np.nan),
         ("1e999", np.nan),
@@ -70,6 +71,16 @@ def test_other_units_are_converted_to_the_commonest_or_the_remembered_one():
         (["1Story", "2Story", "1.5Fin"], False),
         (["1 Oak St", "2 Elm St", "3 Ash Rd", "4 Fir Rd"], False),
         (["1", "2", "3", "4", "five"], True),
+        (["1 room", "3 rooms (2 bedrooms)", "4 rooms (3 bedrooms)"], True),
+        (["1", "2", "3", "4", "5 or more"], True),
+        (["1 Covered", "1 Open", "2 Covered", "2 Open"], False),
+        (["2 bedroom flat", "2 bedroom detached house", "3 bedroom flat"], False),
+        ([f"{900 + at} sqft flat in {letter}town" for at, letter in enumerate("abcdefghijklmnop")], False),
+        (["01 ONE FAMILY", "02 TWO FAMILY", "13 CONDOS"], False),
+        (["0", "1", "2", "3", "21-25 arası"] * 9, False),
+        ([f"{300 + at} zł" for at in range(40)] + ["Zapytaj"] * 20 + ["brak"] * 5, True),
+        (["1", "2", "3", "ground"] * 20, False),
+        ([f"{3 + at} bigha" for at in range(40)] + ["45 biswa"] * 20, True),
     ],
 )
 def test_numbers_are_told_from_labels(cells, numeric):
@@ -118,7 +129,10 @@ AMOUNTS = [
     {"9,500": 9500, "7,200": 7200, "12,000": 12_000, "0.5 acres": 21_780, "1 acre": 43_560},
     {"2 BHK": 2, "4 Bedroom": 4, "1 RK": 1},
     {"1 quarto": 1, "5 quartos": 5},
-    {"2 Zimmer": 2, "3 Räume": 3},
+    {"1 pokój": 1, "3 pokoje": 3, "5 pokoi": 5},
+    {"900 sqft": 900, "950 sqft": 950, "100 sqyrd": 900},
+    {"14억 2,000": 14.2e8, "9억": 9e8, "3억 500": 3.05e8},
+    {"11 tỷ 350": 11.35e9, "7 tỷ": 7e9, "850 triệu": 850e6},
     {"€ 400,000 kosten koper": 400e3, "€ 1,900,000 vrij op naam": 1.9e6},
     {"3 bigha": 3, "150 bigha": 150},
 ]
@@ -154,12 +168,39 @@ def test_what_cannot_be_converted_stops_the_run_unless_it_is_a_stray(usual, othe
     with pytest.raises(InputError, match=re.escape(f'"{other}"')) as refusal:
         read(*[usual] * 60, *[other] * 40, name="size")
     assert refusal.value.column == "size"
+    assert "size=category" in str(refusal.value)
     assert f'"{usual}"' in refusal.value.problem
     assert np.isnan(read(*[usual] * 99, other)).tolist() == [False] * 99 + [True]
 
 
 @pytest.mark.parametrize(
-    ("trained", "later"), [("$450,000", "€400,000"), ("900 sqft", "3 bigha"), ("720 mil", "1,2 milhões")]
+    ("trained", "later", "value"),
+    [
+        ("500000", "R$ 450 mil", 450e3),
+        ("500000", "1.2m", 1.2e6),
+        ("8000", "1 acre", 43_560),
+        ("0.5", "1 acre", 1),
+        ("120", "120 m²", 120),
+        ("120", "45 m²", 45),
+        ("120", "600 m²", 600),
+        ("800", "300 m", 300),
+        ("2", "7 Zimmer", 7),
+    ],
+)
+def test_the_size_of_bare_numbers_in_training_settles_a_later_row(trained, later, value):
+    assert column(later).values("point", column(trained).unit()) == pytest.approx([value])
+
+
+@pytest.mark.parametrize(
+    ("trained", "later"),
+    [
+        ("$450,000", "€400,000"),
+        ("900 sqft", "3 bigha"),
+        ("720 mil", "1,2 milhões"),
+        ("450", "450k"),
+        ("8000", "3 bigha"),
+        ("30", "2 years"),
+    ],
 )
 def test_a_later_row_on_another_scale_is_refused(trained, later):
     with pytest.raises(InputError, match=later):
@@ -178,7 +219,22 @@ def test_the_header_names_the_unit_of_bare_numbers():
     assert column(name="Lot (sq ft)").unit() == "sqft"
 
 
-LABELS = ["108A", "12B", "4F", "2nd", "R1", "RM 4", "E101", "zone 3", "2室1厅", "2 tỷ 5", "5/10", "..0012"]
+LABELS = [
+    "108A",
+    "12B",
+    "4F",
+    "2nd",
+    "R1",
+    "RM 4",
+    "E101",
+    "zone 3",
+    "2室1厅",
+    "2 tỷ 5",
+    "2 tỷ 50",
+    "600-12",
+    "5/10",
+    "..0012",
+]
 
 
 @pytest.mark.parametrize("cell", [*LABELS, "-34.6,-58.4", "2024-01-31"])
