@@ -8,16 +8,15 @@ With --autogluon, AutoGluon is installed into an environment of its own there an
 
 import argparse
 import json
-import os
-import subprocess
-import venv
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from scripts.measure import measure
+from scripts.peers import autogluon_errors
 from shared.cli.output import aligned
+from shared.machine.threads import thread_budget
 
 SETS = ["king-county", "seattle", "singapore", "ames", "houses", "rentals"]
 
@@ -61,23 +60,14 @@ def _later_sales(model: Path, test: Path, work: Path) -> dict[str, str]:
 
 
 def _autogluon(model: Path, train: Path, test: Path, work: Path, seconds: int) -> str:
-    python = work / "autogluon" / "bin" / "python"
-    if not python.exists():
-        venv.create(work / "autogluon", with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "autogluon.tabular[all]==1.6.3"], check=True)
     roles = {role: name for name, role in json.loads((model / "manifest.json").read_text())["roles"].items()}
-    peer = [
-        python,
-        Path(__file__).with_name("autogluon_peer.py"),
-        train,
-        test,
-        roles["target"],
-        roles["date"],
-        str(seconds),
-    ]
-    return subprocess.check_output(
-        peer, text=True, cwd=work, env=os.environ | {"RAY_USAGE_STATS_ENABLED": "0"}
-    ).split()[-1]
+
+    def typed(path: Path) -> pd.DataFrame:
+        table = pd.read_csv(path, parse_dates=[roles["date"]])
+        return table.assign(y=np.log(table[roles["target"]])).drop(columns=roles["target"])
+
+    errors = autogluon_errors(typed(train), typed(test), work, seconds, thread_budget())
+    return f"{np.sqrt(np.mean(errors**2)):.4f}"
 
 
 def benchmark(name: str, data: Path, work: Path, autogluon: int | None) -> dict[str, str]:

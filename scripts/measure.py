@@ -17,6 +17,7 @@ ROUNDS = 3
 class Cost:
     seconds: float
     gigabytes: float
+    processor_seconds: float
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -35,4 +36,5 @@ def measure(*arguments: object, folder: Path | None = None) -> Cost:
         if process.returncode:
             output.seek(0)
             raise SystemExit(output.read())
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
+    gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return Cost(time.perf_counter() - start, gigabytes, usage.ru_utime + usage.ru_stime)

@@ -71,7 +71,7 @@ class DateColumn:
         if self.form == _UNIX:
             return many and not np.nansum(self._numbers % 900)
         monthly = self.form in ("YYYYMM", "YYYY.MM")
-        spread = days.month.nunique() >= 3 if monthly else days.month.nunique() >= 6 and days.day.nunique() >= 20
+        spread = days.month.nunique() > 1 if monthly else days.month.nunique() >= 6 and days.day.nunique() >= 20
         return bool(spread) and self._share(self._days) >= _NEARLY_ALL
 
     def order_votes(self) -> Counter[DateOrder]:

@@ -23,7 +23,7 @@ _SAMPLE_CELLS = 2_000
 _ID_NAMES = (["id"], ["listing_id"], ["other_id", "home_id"])
 _PHOTO_FILE = r"(?i).*\.(?:jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|gif)\W*"
 _URL = r"(?i)\W*(?:https?://|www\.).*"
-_HEXADECIMAL = r"(?i)\{?[\da-f]{8}(?:-?[\da-f]{4}){4}[\da-f]{8}\}?"
+_LONG_CODE = r"(?i)\{?[\da-f]{8}(?:-?[\da-f]{4}){4}[\da-f]{8}\}?|0\d{7,}"
 _LETTERED = r"\d+[-/]?[A-Za-z]{1,2}\d*|[A-Za-z]{1,2}-?\d+"
 
 
@@ -63,8 +63,6 @@ def _kind(name: str, sample: pd.Series) -> Column:
         return Column("ignore", "URLs")
     if sample.str.fullmatch(_PHOTO_FILE).mean() > 0.8:
         return Column("photos")
-    if sample.str.fullmatch(_HEXADECIMAL).mean() > 0.8 and distinct > 0.9:
-        return Column("ignore", ALL_DIFFERENT)
     if holds_points(sample):
         return Column("ignore", POINTS)
     if hints_at(name, "postcode"):
@@ -75,6 +73,8 @@ def _kind(name: str, sample: pd.Series) -> Column:
         return Column("number", dates=True)
     if ends_with(name, "identifier"):
         return Column("ignore", IDENTIFIERS) if distinct > 0.9 else Column("category")
+    if sample.str.fullmatch(_LONG_CODE).mean() > 0.8 and distinct > 0.9 and len(sample) >= 20:
+        return Column("ignore", ALL_DIFFERENT)
     called_text = hints_at(name, "text") or name.lower() == "text"
     prose = sample.str.count(r"[^\W\d]{2,}|\d[^\W\d]").mean() >= 3 or sample.str.count("[一-鿿ぁ-ヿ]").mean() >= 10
     if NumberColumn(sample).is_numeric() and not called_text:
@@ -104,6 +104,7 @@ def _ids(cells: pd.DataFrame, columns: Mapping[str, Column], names: list[str]) -
 
     likely = [
         *([name for name in names if says_only(name, *kinds)] for kinds in _ID_NAMES),
+        [name for name in names if columns[name].reason == IDENTIFIERS and not hints_at(name, "parcel")],
         [name for name in names if columns[name].reason == IDENTIFIERS],
     ]
     for at, alike in enumerate(likely):

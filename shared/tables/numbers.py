@@ -101,6 +101,8 @@ class NumberColumn:
 
     def is_numeric(self) -> bool:
         """Whether these are numbers with a few stray cells, and not phrases or labels such as "4 ROOM", "EXECUTIVE"."""
+        if self._cells_worded[1:].sum() < self._filled / 2:  # which spares labels the look-up of their words
+            return False
         forms = self._own[0]
         readable = np.isfinite(self._amounts(forms, "point"))
         read = self._counts[readable].sum()

@@ -1,5 +1,6 @@
 """Sorts rows into those to learn from, to value and to leave out, and drops the columns that would mislead."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -178,9 +179,7 @@ class Cleaner:
             column = parsed.columns[name]
             seen = parsed.frame[name][training].unique().tolist()
             constant = len(seen) == 1 and pd.notna(seen[0]) and seen[0] != ""
-            if constant and not (
-                column.dates or column.given or name in passing or hints_at(name, "record", "scrape", "edit")
-            ):
+            if constant and not (column.dates or column.given or name in passing or _of_the_record(name)):
                 constants[name] = seen[0]
         return constants
 
@@ -196,6 +195,11 @@ class Cleaner:
         if self.price_:
             bulk[training] = bulk_sales(homes.take(training), y[training], self.config.features)
         return bulk & ((training & ~bulk).sum() >= LEAST_SALES)
+
+
+def _of_the_record(name: str) -> bool:
+    """A column named after a year marks that year's sales."""
+    return hints_at(name, "record", "scrape", "edit") or bool(re.search(r"(?<!\d)(19|20)\d\d(?!\d)", name))
 
 
 def _date_column(parsed: Parsed) -> str | None:

@@ -87,7 +87,9 @@ class ConfigLayers:
             return {key: self._at_size(each, rows) for key, each in setting.items()}
         points = setting[_CURVE]
         if not isinstance(points, dict) or not points or not all(isinstance(key, int) and key > 0 for key in points):
-            raise InputError(f"{self.source}, at {_CURVE}: each key must be a number of rows, as in {{500: 8, 9000: 31}}.")
+            raise InputError(
+                f"{self.source}, at {_CURVE}: each key must be a number of rows, as in {{500: 8, 9000: 31}}."
+            )
         sizes, values = zip(*sorted(points.items()), strict=True)
         if not all(type(value) in (int, float) for value in values):
             return values[max(bisect(sizes, rows) - 1, 0)]

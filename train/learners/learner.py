@@ -51,6 +51,8 @@ class Learner(Saved):
     @classmethod
     def check(cls, settings: LearnerSettings) -> None:
         """Refuse, before any fit, params that cannot be right."""
+        if settings.plain and cls.view(settings) != "plain trees":
+            raise bad_params(settings, f"{settings.type} cannot be plain", "Only lightgbm can.")
         known = cls.parameter_names()
         for key in settings.params:
             if key in cls.reserved:

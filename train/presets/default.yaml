@@ -30,8 +30,8 @@ validation:
   scheme: auto # forward when there is a sale date, else kfold
   folds: { by_rows: { 2000: 5, 3500: 3 } }
   forward_rows: 50 # with fewer sales, the first folds would learn from next to nothing
-  forward_folds: { by_rows: { 1000: 4, 5000: 2 } }
-  forward_share: { by_rows: { 1000: 0.5, 10000: 0.2, 100000: 0.1 } } # the latest sales that are validated; the rest are only learned from
+  forward_folds: { by_rows: { 1000: 4, 4000: 2, 8000: 1 } }
+  forward_share: { by_rows: { 1000: 0.5, 10000: 0.15, 200000: 0.06 } } # the latest sales that are validated; the rest are only learned from
   placeholder_homes: 5 # a photo shared by this many homes is a placeholder, and links none of them
   inner_folds: 5 # within a fold's training rows, for encodings, pruning and early stopping
 
@@ -126,7 +126,7 @@ learners:
     weight: { by_rows: { 1000: 1.0, 2000: 0.0 } } # on more sales it adds time and no accuracy
   - name: gp
     type: gaussian_process
-    params: { neighbours: { by_rows: { 5000: 700, 40000: 1200 } }, trees: { by_rows: { 5000: 100, 100000: 400 } } }
+    params: { neighbours: { by_rows: { 10000: 550, 200000: 900 } }, trees: { by_rows: { 5000: 100, 100000: 400 } } }
     weight: { by_rows: { 500: 1.0, 2500: 1.5 } }
   - name: ridge
     type: ridge

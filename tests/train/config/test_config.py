@@ -34,6 +34,8 @@ def test_a_file_overrides_the_defaults_at_every_size_and_options_override_it():
         ("seedz: 3", 'no key "seedz". Closest: "seed'),
         ("features: {embeddings: {kept: 3}}", 'at features.embeddings: there is no key "kept". Closest: "keep"'),
         ("from_rows: {900: {seedz: 1}}", "seedz"),
+        ("seeds: {by_rows: {few: 1}}", "number of rows"),
+        ("learners: [{name: a, type: ridge, weight: 0}]", "weight above 0"),
         ("seeds: 0", "at seeds: .*not 0"),
         ("combiner: {type: tryad}", "triad"),
         ("seeds: 1\nseeds: 2", 'line 2: "seeds" is set twice'),
@@ -78,3 +80,15 @@ def test_the_saved_config_repeats_the_run_exactly(town):
 def test_a_parameter_that_yaml_reads_as_text_is_a_number():
     (learner,) = read("learners: [{name: a, type: lightgbm, params: {reg_alpha: 1e-3, num_leaves: '7'}}]").learners
     assert repr(learner.params) == "{'reg_alpha': 0.001, 'num_leaves': 7}"
+
+
+def test_a_setting_follows_the_number_of_sales():
+    learner = {"name": "a", "type": "lightgbm", "params": {"learning_rate": {"by_rows": {100: 0.1, 10_000: 0.3}}}}
+    learner["early_stopping"] = {"by_rows": {1: 50, 1_000: None}}
+    fading = {"name": "b", "type": "ridge", "weight": {"by_rows": {100: 1.0, 1_000: 0.0}}}
+    layers = ConfigLayers.read({"seeds": {"by_rows": {100: 9, 10_000: 1}}, "learners": [learner, fading]}, {})
+    found = [layers.for_rows(rows) for rows in (10, 1_000, 10**6)]
+    assert [config.seeds for config in found] == [9, 5, 1]
+    assert [config.learners[0].params["learning_rate"] for config in found] == [0.1, 0.2, 0.3]
+    assert [config.learners[0].early_stopping for config in found] == [50, None, None]
+    assert [len(config.learners) for config in found] == [2, 1, 1]

@@ -38,7 +38,7 @@ class _Params:
     """docs/train.md says what each means."""
 
     exact_rows: int = 4_500
-    neighbours: int = 1_200
+    neighbours: int = 600
     block_rows: int = 300
     steps: int = 30
     trees: int = 0
