@@ -189,7 +189,8 @@ def check_boosters(scratch: Path, options: argparse.Namespace) -> bool:
     x = random.normal(size=(options.rows, 40)).astype(np.float32)
     y = x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + x[:, 3:10].sum(axis=1) / 3 + random.normal(0, 0.3, len(x))
     split = len(x) * 4 // 5
-    defaults = {str(each.type): each.params for each in ConfigLayers.read(None, {}).for_rows(options.rows).learners}
+    learners = ConfigLayers.read(None, {}).for_rows(options.rows).learners
+    defaults = {str(each.type): each.params for each in learners if not each.plain}
     rows = [["", "device", "RMSE", "seconds"]]
     agree = True
     for name, learner in LEARNERS.items():

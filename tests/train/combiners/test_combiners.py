@@ -10,8 +10,10 @@ Y = 3e5 * np.exp(RANDOM.normal(0, 0.4, 1500))
 FOLDS = np.arange(len(Y)) % 5
 
 
-def config(metric="rmsle", **combiner):
-    return ConfigLayers.read({"target": {"scale": "log", "metric": metric}, "combiner": combiner}, {}).for_rows(0)
+def config(metric="rmsle", weights=(1, 1), **combiner):
+    learners = [{"name": str(at), "type": "ridge", "weight": weight} for at, weight in enumerate(weights)]
+    settings = {"target": {"scale": "log", "metric": metric}, "combiner": combiner, "learners": learners}
+    return ConfigLayers.read(settings, {}).for_rows(0)
 
 
 def models(*errors):
@@ -25,6 +27,10 @@ def test_a_combiner_learns_to_trust_the_better_model(name, scale):
     combined = COMBINERS[name]().fit(predictions[:1000], Y[:1000], settings).predict(predictions[1000:])
     mean = COMBINERS["mean"]().fit(predictions, Y, settings).predict(predictions[1000:])
     assert loss("rmsle", Y[1000:], combined) < 0.6 * loss("rmsle", Y[1000:], mean)
+
+
+def test_the_mean_follows_the_learners_weights():
+    assert COMBINERS["mean"]().fit(models(0.1, 0.1), Y, config(weights=(3, 1))).weights_.tolist() == [0.75, 0.25]
 
 
 def test_triad_finds_each_models_multiplier_and_the_best_weights():
@@ -47,7 +53,13 @@ def test_triads_iteration_cap_holds():
 
 
 def chosen(predictions, settings=None, rows=slice(None)):
-    return fit_combiner(settings or config(), predictions[rows], Y[rows], FOLDS[rows], np.arange(len(Y))[rows])
+    return fit_combiner(
+        settings or config(weights=[1] * predictions.shape[1]),
+        predictions[rows],
+        Y[rows],
+        FOLDS[rows],
+        np.arange(len(Y))[rows],
+    )
 
 
 def test_auto_prefers_the_simplest_unless_another_is_clearly_better():

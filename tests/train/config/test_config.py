@@ -23,7 +23,7 @@ def test_every_preset_names_real_parameters(name, rows):
 
 
 def test_a_file_overrides_the_defaults_at_every_size_and_options_override_it():
-    assert (read("").seeds, read("", rows=10**6).seeds, read("seeds: 3", rows=10**6).seeds) == (5, 1, 3)
+    assert (read("").seeds, read("", rows=10**6).seeds, read("seeds: 3", rows=10**6).seeds) == (4, 1, 3)
     assert read("features: {id_neighbours: {k: 9}}".encode("utf-16")).features.id_neighbours.weights == "plain"
     assert read("roles: {a: target, b: ignore}", roles={"c": "target"}).roles == {"b": "ignore", "c": "target"}
 

@@ -24,7 +24,15 @@ PARAMS = {"random_forest": {"n_estimators": 10}} | dict.fromkeys(
     ["lightgbm", "catboost", "xgboost", "gradient_boosting"], ROUNDS
 )
 EVERY = [{"name": type, "type": type, "params": PARAMS.get(type, {})} for type in LEARNERS]
-EVERY.append({"name": "plain", "type": "lightgbm", "params": ROUNDS, "plain": True, "early_stopping": 10})
+EVERY.append(
+    {
+        "name": "plain",
+        "type": "lightgbm",
+        "params": ROUNDS | {"min_data_per_group": 5, "cat_smooth": 1},
+        "plain": True,
+        "early_stopping": 10,
+    }
+)
 EVERY.append({"name": "native", "type": "catboost", "params": ROUNDS, "native_categories": True, "early_stopping": 10})
 
 
