@@ -163,10 +163,9 @@ class Cleaner:
         }
         some = sample_rows(training)
         for name in named(columns, "text"):
+            texts = prepared_texts(listings.cells[name][some])
             fair = parsed.frame.loc[some, named(columns, "number")]
-            if states_price(
-                prepared_texts(listings.cells[name][some]), y[some], fair, self.config.cleaning.text_correlation
-            ):
+            if states_price(texts, y[some], fair, self.config.cleaning.text_correlation):
                 columns[name] = replace(columns[name], masked=True)
         return replace(parsed, columns=columns)
 

@@ -33,7 +33,7 @@ def find_giveaways(parsed: Parsed, target: np.ndarray, rows: np.ndarray, setting
     numbers = [name for name in numbers if name not in useless]
     area = _floor_area(frame[numbers], y)
     prices = {name: _another_price(name, frame[name], y, area, settings) for name in open_to if name in numbers}
-    for name in set(open_to) & set(named(parsed.columns, "category")):
+    for name in (name for name in open_to if parsed.columns[name].role == "category"):
         prices[name] = _price_in_labels(name, frame[name], y, frame[numbers], settings)
     prices = {name: reason for name, reason in prices.items() if reason}
     formulas = formula_leaks(frame[numbers], y, set(open_to), set(prices), settings.formula_share)
@@ -55,7 +55,8 @@ def restating_the_date(parsed: Parsed, rows: np.ndarray) -> list[str]:
     def restates(name: str) -> bool:
         cells = parsed.frame[name][rows]
         if parsed.columns[name].dates:
-            return bool((cells - days).abs().quantile(0.9) < _NEAR_DAYS)
+            of_the_home = hints_at(name, "earlier", "other_event")
+            return bool((cells - days).abs().quantile(0.9) < _NEAR_DAYS) and not of_the_home
         if ends_with(name, "day") and hints_at(name, "sale") and cells.isin(range(1, 32)).all():
             return True
         if cells.nunique() > _MOST_PERIODS_A_YEAR * years.nunique():
@@ -155,9 +156,7 @@ def _bands(labels: pd.Series, y: pd.Series) -> bool:
 
 
 def _is_unit_price(name: str) -> bool:
-    of_size = hints_at(name, "price", "currency") and hints_at(name, "size") and hints_at(name, "per", "price")
-    return (
-        hints_at(name, "unit_price")
-        or (of_size and not begins_with(name, "size"))
-        or (of_size and hints_at(name, "per"))
-    )
+    """As in "$/sqft" and "price m2"."""
+    of_size = hints_at(name, "price", "currency") and hints_at(name, "size")
+    per_size = hints_at(name, "per") or begins_with(name, "price")
+    return hints_at(name, "unit_price") or (of_size and per_size)

@@ -29,16 +29,12 @@ def find_sale_date(sample: Sample) -> None:
     if sole(columns, "date") and named(columns, *DATE_PARTS):
         raise InputError("Both a date and a year, month or quarter were given as roles.", "Give one or the other.")
     if name := sole(columns, "date"):
-        if sample.numbers(name).between(_FIRST_YEAR, 2100).mean() > _NEARLY_ALL and not _is_dates(sample, name):
+        if filled_sample(sample.cells[name]).str.fullmatch(r"\d{4}(\.0)?").mean() > _NEARLY_ALL:
             columns[name] = Column("year", given=True)
     elif not named(columns, *DATE_PARTS):
         _from_dates(sample)
     if not sole(columns, "date"):
         _from_parts(sample)
-
-
-def _is_dates(sample: Sample, name: str) -> bool:
-    return DateColumn(sample.cells[name]).is_dates(named=True)
 
 
 def _of_another_event(sample: Sample, name: str) -> bool:
@@ -66,25 +62,21 @@ def _from_dates(sample: Sample) -> None:
     scrapes = [name for name in unnamed if _is_scrape(sample, name, table[name], spans[name], longest)]
     columns |= dict.fromkeys([*scrapes, *(name for name in table if hints_at(name, "edit"))], OF_THE_RECORD)
     if likely := of_sale or [name for name in unnamed if name not in scrapes]:
-        # Each gap would cost a row. Of listing, contract and closing, the sale is the last, and a log has the hour too.
-        filled = (10 * table[likely].notna().mean()).round()
-        timed = {name: sample.cells[name].str.extract(r"(\d:\d\d:\d\d)")[0].nunique() > _MOST_HOURS for name in likely}
-        latest = table[likely].rank(axis=1).mean().round(1)
-
-        def merit(name: str) -> tuple[object, ...]:
-            plainly = not hints_at(name, "paperwork")
-            return (
-                not hints_at(name, "scrape"),
-                filled[name],
-                plainly,
-                not timed[name],
-                latest[name],
-                table[name].nunique(),
-                name,
-            )
-
-        name = max(likely, key=merit)
+        name = _likeliest(sample, table[likely])
         columns[name] = replace(columns[name], role="date")
+
+
+def _likeliest(sample: Sample, days: pd.DataFrame) -> str:
+    """Each gap would cost a row. Of listing, contract and closing the sale is the last, and a log has the hour too."""
+    filled = days.notna().mean().round(1)
+    lateness = days.rank(axis=1).mean().round(1)
+
+    def merit(name: str) -> tuple[object, ...]:
+        timed = sample.cells[name].str.extract(r"(\d:\d\d:\d\d)")[0].nunique() > _MOST_HOURS
+        by_name = (not hints_at(name, "scrape"), filled[name], not hints_at(name, "paperwork"))
+        return *by_name, not timed, lateness[name], days[name].nunique(), name
+
+    return max(days.columns, key=merit)
 
 
 def _could_be_sales(name: str, days: pd.Series, span: float) -> bool:

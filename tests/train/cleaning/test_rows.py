@@ -207,3 +207,10 @@ def test_a_table_named_test_is_scored_and_not_trained_on(town):
 def test_a_status_under_another_name_keeps_asking_prices_out(town, column, sold, asked):
     outcome = fit(pd.concat([town.assign(**{column: sold}), ASKED.assign(**{column: asked})]))
     assert (left_out(outcome), outcome.model.columns[column].role) == (ASKED.id.tolist(), "ignore")
+
+
+def test_a_dear_home_stays_though_its_row_omits_an_empty_last_cell(town):
+    town.loc[6, "price"] *= 12
+    lines = town.assign(note=np.where(town.id % 3, "", "corner")).to_csv(index=False).splitlines()
+    Path("short.csv").write_text("\n".join(line.removesuffix(",") for line in lines))
+    assert len(train(listings="short.csv", config=QUICK, out=None).data.training) == len(town)

@@ -66,6 +66,12 @@ def test_a_year_and_its_part_make_a_date(role, cells):
     assert found(HOMES.assign(year=DATES.dt.year, part=cells)) == {"year": "year", "part": role}
 
 
+def test_a_year_given_as_the_date_is_joined_by_its_month():
+    table = HOMES.assign(year=DATES.dt.year, month=DATES.dt.month, worded=SPELLINGS["Polish"])
+    assert found(table, year="date") == {"year": "year", "month": "month", "worded": "ignore"}
+    assert found(table, worded="date")["worded"] == "date"
+
+
 def test_a_model_with_year_and_month_follows_the_market_and_needs_neither():
     rise = np.exp(0.1 * (DATES - DATES.min()).dt.days / 365)
     table = HOMES.assign(price=(HOMES.price * rise).round(), a=DATES.dt.year, b=DATES.dt.month)
