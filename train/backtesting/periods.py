@@ -16,6 +16,7 @@ _USUAL_PERIODS = 8  # each costs a whole training run
 _FIRST_SHARE = 1 / 3  # of the sales are only learned from, as a model of fewer says little about today's
 _SHORT_DAYS = 2 * 365  # a longer history is tested by the quarter, so that the periods see more than one season
 _STEADY_SALES = 30  # the scores of a period with fewer are mostly chance
+_NEARLY_ALL = 0.95
 _MOST_DAYS = 36_500
 
 
@@ -46,7 +47,7 @@ class Schedule:
             number = getattr(self, name)
             if number is not None and not (isinstance(number, int | np.integer) and least <= number <= _MOST_DAYS):
                 remedy = f" must be a whole number from {least} to {_MOST_DAYS:,}."
-                raise InputError(f"{number} cannot be the {name}.", Option(name), remedy)
+                raise InputError(f"{number} was given for the {name}.", Option(name), remedy)
         if self.cutoffs is None:
             if self.horizon:
                 raise InputError("A horizon was given without cutoffs.", "Give both, or neither.")
@@ -110,7 +111,8 @@ def _first_day(number: int, unit: str) -> int:
 
 def _grain(days: np.ndarray) -> str | None:
     """The longest unit within which all sales have one date. None if they are dated by the day."""
-    distinct = np.unique(days)
+    on_the_first = _numbers(days, "month") > _numbers(days - 1, "month")
+    distinct = np.unique(days[on_the_first] if on_the_first.mean() > _NEARLY_ALL else days)
     return next((unit for unit in reversed(_MONTHS) if np.diff(_numbers(distinct, unit)).all()), None)
 
 

@@ -25,16 +25,29 @@ _WILD_SPREADS = 8  # an error this large is the price's fault, and says nothing 
 
 
 def fit_combiner(
-    config: Config, predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, groups: np.ndarray
+    config: Config,
+    predictions: np.ndarray,
+    y: np.ndarray,
+    folds: np.ndarray,
+    groups: np.ndarray,
+    *,
+    forward: bool = False,
 ) -> tuple[str, AnyCombiner]:
-    """Learn from out-of-sample predictions (rows x learners), each made in one of the `folds`."""
+    """Learn from out-of-sample predictions (rows x learners), each made in one of the `folds`.
+
+    Going `forward`, the best learner changes with the period. So the config's weights count as one more period.
+    """
     predictions, errors = _levelled(predictions, y, folds, log=config.target.scale == "log")
     usual = np.abs(errors) <= _WILD_SPREADS * robust_spread(errors)
     predictions, y, folds, groups = (each[usual] for each in (predictions, y, folds, groups))
     name: str = config.combiner.type if len(np.unique(groups)) >= _LEAST_ROWS else "mean"
     if name == "auto":
         name = _choose(config, predictions, y, folds, groups)
-    return name, COMBINERS[name]().fit(predictions, y, config)
+    combiner = COMBINERS[name]().fit(predictions, y, config)
+    if forward and config.combiner.type == "auto" and name == "weighted":
+        periods = len(np.unique(folds))
+        combiner.weights_ = (periods * combiner.weights_ + Mean().fit(predictions, y, config).weights_) / (periods + 1)
+    return name, combiner
 
 
 def _levelled(predictions: np.ndarray, y: np.ndarray, folds: np.ndarray, *, log: bool) -> tuple[np.ndarray, np.ndarray]:

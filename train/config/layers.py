@@ -13,12 +13,13 @@ from pydantic import ValidationError
 
 from shared.errors import InputError, Option, closest, first_line
 from shared.tables.roles import ONE_COLUMN_ROLES
-from train.config.schema import Config
+from train.config.schema import Config, with_numbers
 
 PRESETS = Path(__file__).parents[1] / "presets"
 _MAX_BYTES = 1 << 20
 _BY_SIZE = "from_rows"
 _CURVE = "by_rows"
+_FRACTIONAL = ("weight", "huber")
 _MANY_ROWS = 10**9
 
 
@@ -77,24 +78,24 @@ class ConfigLayers:
     def _sizes(self) -> set[int]:
         return {0, _MANY_ROWS, *(rows for layer in self.layers for rows in self._by_size(layer))}
 
-    def _at_size(self, setting: Any, rows: int) -> Any:
+    def _at_size(self, setting: Any, rows: int, name: str = "") -> Any:
         """With each curve in it read at this many rows."""
         if isinstance(setting, list):
-            return [self._at_size(each, rows) for each in setting]
+            return [self._at_size(each, rows, name) for each in setting]
         if not isinstance(setting, dict):
             return setting
         if list(setting) != [_CURVE]:
-            return {key: self._at_size(each, rows) for key, each in setting.items()}
+            return {key: self._at_size(each, rows, key) for key, each in setting.items()}
         points = setting[_CURVE]
         if not isinstance(points, dict) or not points or not all(isinstance(key, int) and key > 0 for key in points):
-            raise InputError(
-                f"{self.source}, at {_CURVE}: each key must be a number of rows, as in {{500: 8, 9000: 31}}."
-            )
-        sizes, values = zip(*sorted(points.items()), strict=True)
+            problem = f"{self.source}, at {name}: each key under {_CURVE} must be a number of rows."
+            raise InputError(problem, "Write it as {500: 8, 9000: 31}.")
+        sizes, values = zip(*sorted(with_numbers(points).items()), strict=True)
         if not all(type(value) in (int, float) for value in values):
             return values[max(bisect(sizes, rows) - 1, 0)]
         value = float(np.interp(np.log(max(rows, 1)), np.log(sizes), values))
-        return round(value) if all(isinstance(value, int) for value in values) else float(f"{value:.3g}")
+        whole = name not in _FRACTIONAL and all(isinstance(value, int) for value in values)
+        return round(value) if whole else float(f"{value:.3g}")
 
     def _by_size(self, layer: Mapping[str, Any]) -> dict[int, dict[str, Any]]:
         sized = layer.get(_BY_SIZE) or {}

@@ -164,6 +164,16 @@ class FeaturesSettings(Section):
     polynomial: PolynomialSettings
 
 
+def with_numbers(settings: dict[Any, Any]) -> dict[Any, Any]:
+    """YAML reads 1e-3, like "0.001", as text."""
+    read = dict(settings)
+    for key, text in settings.items():
+        if isinstance(text, str) and _NUMBER.fullmatch(text):
+            number = float(text)
+            read[key] = int(number) if number.is_integer() and "." not in text else number
+    return read
+
+
 class LearnerSettings(Section):
     name: Annotated[str, Field(min_length=1)]
     type: str
@@ -177,13 +187,7 @@ class LearnerSettings(Section):
     @field_validator("params")
     @classmethod
     def _numbers(cls, params: dict[str, Any]) -> dict[str, Any]:
-        """YAML reads 1e-3, like "0.001", as text."""
-        read = dict(params)
-        for key, text in params.items():
-            if isinstance(text, str) and _NUMBER.fullmatch(text):
-                number = float(text)
-                read[key] = int(number) if number.is_integer() and "." not in text else number
-        return read
+        return with_numbers(params)
 
 
 class RidgeStackSettings(Section):

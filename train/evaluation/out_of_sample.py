@@ -68,7 +68,8 @@ class Validation:
         return [Job(self.homes, self.y, split.training, partial(self._score, config, split)) for split in self.splits]
 
     def combiner(self, config: Config, learners: np.ndarray, rows: np.ndarray) -> tuple[str, AnyCombiner]:
-        return fit_combiner(config, learners[rows], self.y[rows], self.fold_of_row[rows], self.homes.groups[rows])
+        arrays = (learners, self.y, self.fold_of_row, self.homes.groups)
+        return fit_combiner(config, *(each[rows] for each in arrays), forward=self.splits[0].cutoff is not None)
 
     def combined(self, config: Config, learners: np.ndarray) -> np.ndarray:
         """Each fold's value by a combiner that was chosen and fitted without that fold."""

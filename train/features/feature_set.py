@@ -67,6 +67,8 @@ class Design:
 
     views: dict[str, Any]
     market: np.ndarray
+    seen_market: np.ndarray
+    """The same, but no later than the last training sale: what trees that learn raw prices already hold."""
 
 
 @dataclass(frozen=True)
@@ -100,12 +102,16 @@ class FeatureSet(Saved, tag="feature set"):
         features.always(PhotoPooling).keep([block for each in kept for block in each.pooled_from])
         informative = bool(np.ptp(target.y)) and _differ(homes)
         residuals = baseline_residuals(homes, target)
-        return features, TrainingDesign(features._viewed(homes), homes.market, target, residuals, informative)
+        return features, TrainingDesign(
+            features._viewed(homes), homes.market, homes.market, target, residuals, informative
+        )
 
     def transform(self, homes: Homes) -> Design:
         for step in self.steps:
             homes = step.transform(homes)
-        return Design(self._viewed(homes), homes.market)
+        index = self.step(Market)
+        seen_market = index.level(np.minimum(homes.days, index.latest_)) if index else homes.market
+        return Design(self._viewed(homes), homes.market, seen_market)
 
     def always(self, kind: type[AnyStep]) -> AnyStep:
         """A step that every feature set has."""

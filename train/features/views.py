@@ -10,6 +10,8 @@ from scipy import sparse
 from train.rows.homes import Arrays, Homes
 from train.state import Saved
 
+PLAIN = "plain trees"
+"""Learners with this view also get prices with the market left in."""
 _ONE_HOT_LEVELS = 200
 _NATIVE_LEVELS = 250  # a GPU takes no more
 _BENDS = (0.125, 0.375, 0.625, 0.875)  # the quantiles at which a measure's slope may change
@@ -188,7 +190,7 @@ class KernelView(View, tag="kernel view"):
 VIEWS: dict[str, type[View]] = {
     "trees": TreeView,
     "trees with categories": CategoryTreeView,
-    "plain trees": PlainTreeView,
+    PLAIN: PlainTreeView,
     "linear": LinearView,
     "kernel": KernelView,
 }

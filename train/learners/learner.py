@@ -10,6 +10,7 @@ from shared.errors import InputError, closest, first_line
 from train.compute.scheduler import Scheduler
 from train.config.schema import LearnerSettings
 from train.features.step import Target
+from train.features.views import PLAIN
 from train.state import Saved
 
 Result = TypeVar("Result")
@@ -51,7 +52,7 @@ class Learner(Saved):
     @classmethod
     def check(cls, settings: LearnerSettings) -> None:
         """Refuse, before any fit, params that cannot be right."""
-        if settings.plain and cls.view(settings) != "plain trees":
+        if settings.plain and cls.view(settings) != PLAIN:
             raise bad_params(settings, f"{settings.type} cannot be plain", "Only lightgbm can.")
         known = cls.parameter_names()
         for key in settings.params:

@@ -11,6 +11,7 @@ from pandas.api.types import is_integer_dtype
 from shared.machine.threads import thread_budget
 from train.compute.scheduler import steady_threads
 from train.config.schema import LearnerSettings
+from train.features.views import PLAIN
 from train.learners.booster import Boosted, Booster, Fit
 
 
@@ -63,7 +64,7 @@ class LightGbm(Booster, tag="lightgbm"):
 
     @classmethod
     def view(cls, settings: LearnerSettings) -> str:
-        return "plain trees" if settings.plain else "trees"
+        return PLAIN if settings.plain else "trees"
 
     @classmethod
     def huber_params(cls, bend: float) -> dict[str, Any]:

@@ -107,7 +107,7 @@ learners:
     huber: { by_rows: { 1000: 2.0, 10000: 0.8 } }
   - name: plain_lightgbm
     type: lightgbm
-    plain: true # it has the columns and labels as they are, and so errs otherwise than the rest
+    plain: true # it has the columns, labels and prices as they are, and so errs otherwise than the rest
     params:
       n_estimators: { by_rows: { 300: 200, 10000: 500, 100000: 900 } }
       learning_rate: { by_rows: { 1000: 0.05, 10000: 0.07, 100000: 0.12 } }

@@ -7,6 +7,7 @@ import numpy as np
 from train.features.feature_set import Design, FeatureSet
 from train.features.imputation import Imputation
 from train.features.target_scale import TargetScale
+from train.features.views import PLAIN
 from train.learners.learner import Learner
 from train.rows.homes import Homes, any_of
 from train.state import Saved
@@ -24,7 +25,8 @@ class Bag(Saved, tag="bag"):
     def predict(self, design: Design) -> np.ndarray:
         if not self.fits:
             return np.zeros(len(design.market))
-        return np.mean([fit.predict(design.views[self.view]) for fit in self.fits], axis=0, dtype=float)
+        values = np.mean([fit.predict(design.views[self.view]) for fit in self.fits], axis=0, dtype=float)
+        return values - design.seen_market if self.view == PLAIN else values
 
     @property
     def devices(self) -> str:

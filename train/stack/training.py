@@ -19,6 +19,7 @@ from train.features.feature_set import FeatureSet, TrainingDesign
 from train.features.imputation import Imputation
 from train.features.step import Target
 from train.features.target_scale import TargetScale
+from train.features.views import PLAIN
 from train.learners.learner import Learner, Task
 from train.learners.registry import LEARNERS
 from train.rows.homes import Homes, group_folds
@@ -126,7 +127,9 @@ def _tuned_task(
     design = prepared[1]
     if not design.informative:
         return None
-    task = Task(settings, design.views[learner.view(settings)], design.target, design.residuals, seed, scheduler)
+    view = learner.view(settings)
+    target = replace(design.target, y=design.target.y + design.market) if view == PLAIN else design.target
+    task = Task(settings, design.views[view], target, design.residuals, seed, scheduler)
     return replace(task, settings=learner.tuned(task))
 
 

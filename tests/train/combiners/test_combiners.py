@@ -80,3 +80,9 @@ def test_no_combiner_learns_how_far_the_market_ran_ahead_of_the_folds(name, scal
     predictions = models(0.05, 0.1)
     combiner = chosen(predictions / (1.2 + FOLDS[:, None] / 10), config(type=name, scale=scale))[1]
     assert np.median(combiner.predict(predictions) / Y) == pytest.approx(1, abs=0.01)
+
+
+def test_one_period_takes_the_weights_only_half_way_from_the_config_s():
+    arrays = (models(0.02, 0.3), Y, np.zeros(len(Y)), np.arange(len(Y)))
+    assert fit_combiner(config(), *arrays)[1].weights_[0] > 0.98
+    assert fit_combiner(config(), *arrays, forward=True)[1].weights_[0] == pytest.approx(0.75, abs=0.01)

@@ -83,12 +83,13 @@ def test_a_parameter_that_yaml_reads_as_text_is_a_number():
 
 
 def test_a_setting_follows_the_number_of_sales():
-    learner = {"name": "a", "type": "lightgbm", "params": {"learning_rate": {"by_rows": {100: 0.1, 10_000: 0.3}}}}
+    learner = {"name": "a", "type": "lightgbm", "params": {"learning_rate": {"by_rows": {100: "1e-1", 10_000: 0.3}}}}
     learner["early_stopping"] = {"by_rows": {1: 50, 1_000: None}}
-    fading = {"name": "b", "type": "ridge", "weight": {"by_rows": {100: 1.0, 1_000: 0.0}}}
+    fading = {"name": "b", "type": "ridge", "weight": {"by_rows": {10: 1, 1_000: 0}}}
     layers = ConfigLayers.read({"seeds": {"by_rows": {100: 9, 10_000: 1}}, "learners": [learner, fading]}, {})
     found = [layers.for_rows(rows) for rows in (10, 1_000, 10**6)]
     assert [config.seeds for config in found] == [9, 5, 1]
     assert [config.learners[0].params["learning_rate"] for config in found] == [0.1, 0.2, 0.3]
     assert [config.learners[0].early_stopping for config in found] == [50, None, None]
     assert [len(config.learners) for config in found] == [2, 1, 1]
+    assert layers.for_rows(100).learners[1].weight == 0.5
