@@ -93,7 +93,7 @@ def _is_size(name: str) -> bool:
 def _known_before(name: str) -> bool:
     """What a sale before this one fetched is known. What was last asked, or is taxed on the sale, is of this deal."""
     of_this_deal = hints_at(name, "asking") or (hints_at(name, "deal") and hints_at(name, "assessment"))
-    return hints_at(name, "earlier", "average", "assessment") and not of_this_deal
+    return hints_at(name, "earlier", "average", "locality", "assessment") and not of_this_deal
 
 
 def _price_in_labels(

@@ -15,7 +15,7 @@ _LEAST_EXPLAINED = 0.1
 _MOST_SMOOTH = 0.33  # of what the levels explain, a curve through them may explain so much
 _LEAST_Z = 6
 _YEARS = (1700, 2100)
-_MEASURES = ("count", "price", "amount", "rent", "assessment", "year", "other_event")
+_MEASURES = ("count", "average", "price", "amount", "rent", "assessment", "year", "other_event")
 
 
 def find_codes(sample: Sample) -> None:

@@ -21,7 +21,7 @@ def find_target(cells: pd.DataFrame, columns: dict[str, Column], source: str) ->
         [name for name in of_sales if hints_at(name, "sale") and hints_at(name, "price", "amount")]
         + [name for name in of_sales if name.lower() == "target"],
         [name for name in names if says_only(name, *plain) and hints_at(name, "price")],
-        [name for name in prices if not hints_at(name, "earlier", "average")]
+        [name for name in prices if not hints_at(name, "earlier", "average", "locality")]
         + [name for name in names if says_only(name, "rent", "target", "filler") and hints_at(name, "rent", "target")],
         prices,
     ]
