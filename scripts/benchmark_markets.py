@@ -62,7 +62,9 @@ class Market:
         if (dates := self.dates) is None:
             return {}
         before = dates < dates[self.latest()[1]].min()
-        starts = [dates[before].quantile(share, interpolation="higher") for share in _EARLIER_SHARES]
+        starts = [
+            dates[before & (dates > dates.min())].quantile(share, interpolation="higher") for share in _EARLIER_SHARES
+        ]
         starts[0] = pd.Timestamp(_TURNING_POINTS.get(self.name, starts[0]))
         return {
             start: self._capped(dates < start, before & (dates >= start) & (dates < start + _HORIZON))
@@ -117,9 +119,10 @@ def at_latest(market: Market, work: Path, autogluon: int | None) -> dict[str, fl
     valued = pd.read_csv(work / "model" / "predictions.csv").tail(len(tested))
     valued["value"] = pd.read_csv(work / "model" / "submission.csv").iloc[:, 1]
     valued["actual"] = market.sales[target][tested].astype(float).to_numpy()
-    start = time.process_time()
     tables = market.typed(trained, tested)
-    notebook = notebook_errors(*tables)
+    notebook_errors(tables[0][:50], tables[1][:1])  # so that its import is not timed, though ours are
+    start = time.process_time()
+    notebook = notebook_errors(*market.typed(trained, tested))
     slower = cost.processor_seconds / (time.process_time() - start)
     figures = _figures(valued, notebook) | {"processor s": cost.processor_seconds, "time, of notebook": slower}
     if autogluon:

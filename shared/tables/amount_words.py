@@ -74,7 +74,8 @@ def units_named(header: str) -> list[Meaning]:
 def label_meanings(labels: list[str]) -> list[Meaning]:
     """What each of a column's labels means. CLDR takes a second to load, so one must be known without it."""
     keys = [_key(label) for label in labels]
-    if any(key in _own_words() or key.upper() in core.get_global("all_currencies") for key in keys):
+    words = [key for key in keys if not _is_letter(key)]
+    if any(word in _own_words() or word.upper() in core.get_global("all_currencies") for word in words):
         return [_meanings(key)[0] for key in keys]
     return [_UNKNOWN] * len(keys)
 

@@ -32,6 +32,7 @@ _GROUPED = {
     "point": re.compile(r"(?:\d*|\d{1,3}(?:,\d{2,3})*,\d{3})(?:\.\d+)?(?:[eE][-+]?\d+)?"),
     "comma": re.compile(r"(?:\d*|\d{1,3}(?:\.\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?"),
 }
+_MOST_WORDINGS = 15
 _MOST_TERMS = 4
 _MOST_TAGS = 200  # rarer ones are taken to be on another scale
 _COUNTS = np.arange(0, 20.5, 0.5)  # of rooms, baths or floors
@@ -101,7 +102,8 @@ class NumberColumn:
 
     def is_numeric(self) -> bool:
         """Whether these are numbers with a few stray cells, and not phrases or labels such as "4 ROOM", "EXECUTIVE"."""
-        if self._cells_worded[1:].sum() < self._filled / 2:  # which spares labels the look-up of their words
+        # Amounts are worded in a few ways. This spares labels the look-up of their words.
+        if np.sort(self._cells_worded[1:])[-_MOST_WORDINGS:].sum() < self._filled / 2:
             return False
         forms = self._own[0]
         readable = np.isfinite(self._amounts(forms, "point"))

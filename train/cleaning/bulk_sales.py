@@ -25,6 +25,7 @@ def bulk_sales(homes: Homes, prices: np.ndarray, settings: FeaturesSettings) -> 
     by_price = pd.Series(homes.days).groupby(prices)
     if homes.dated and np.diff(np.unique(homes.days)).min(initial=np.inf) <= _RECORDING_DAYS:  # and not by the month
         together = by_price.transform("max") - by_price.transform("min") <= _RECORDING_DAYS
+        together &= by_price.transform("size") > 2  # two homes may well meet at an odd price
     else:
         together = (by_price.transform("size") >= _LEAST_UNDATED) & (by_price.transform("nunique") <= 1)
     deals.append(np.where(together, numbered(prices), -1))

@@ -120,13 +120,21 @@ class Scheduler:
 
 
 @contextmanager
-def start_scheduler(*, fits: int = 1, rows: int = 0, gpu: bool = False, say: Say = silent) -> Iterator[Scheduler]:
-    """One thread a fit wastes the least. Cores that would otherwise idle are shared out, on large data."""
+def blas_threads(threads: int) -> Iterator[None]:
+    """On small matrices more threads only wait, and spend processor time on it."""
+    import scipy.linalg  # noqa: F401  # it has a BLAS of its own, which a limit reaches only once that is loaded
     from threadpoolctl import threadpool_limits
 
+    with threadpool_limits(threads, user_api="blas"):
+        yield
+
+
+@contextmanager
+def start_scheduler(*, fits: int = 1, rows: int = 0, gpu: bool = False, say: Say = silent) -> Iterator[Scheduler]:
+    """One thread a fit wastes the least. Cores that would otherwise idle are shared out, on large data."""
     threads = max(1, min(thread_budget() // fits, rows // _ROWS_A_THREAD))
     scheduler = Scheduler(thread_budget() // threads, threads, gpu=gpu, say=say)
-    with steady_threads(threads), threadpool_limits(threads, user_api="blas"), closing(scheduler):
+    with steady_threads(threads), blas_threads(threads), closing(scheduler):
         yield scheduler
 
 

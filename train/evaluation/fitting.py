@@ -20,6 +20,7 @@ from train.appraisal.reasons import Reasons
 from train.appraisal.result import Appraisal
 from train.cleaning.dataset import READING_KEYS, Dataset, prepare
 from train.cleaning.target import choose_scale_and_metric
+from train.compute.scheduler import blas_threads
 from train.config.layers import ConfigLayers
 from train.config.schema import Config, FeaturesSettings
 from train.data.meanings import sale_time_columns
@@ -42,6 +43,7 @@ from train.stack.training import Job, start_trainer
 _MANY_TO_VALUE = 0.2
 
 
+@blas_threads(1)
 def fit(
     sales: Sales,
     config: ConfigLayers,

@@ -11,6 +11,7 @@ _PRIOR = 1.5  # the variance of each log about its start
 _STEP = 0.3  # Adam's, in logs, falling to 0
 _MOMENTUM_RATE = 0.3
 _POWER_RATE = 0.1
+_BAND_ROWS = 150
 _LEAST_NOISE = 0.01  # of the target's variance; keeps a float32 factorisation sound
 
 
@@ -23,7 +24,7 @@ class Points(Saved, tag="points"):
     levels: list[np.ndarray]
     """Each is homes x categories, as level numbers; homes with the same level share an effect."""
 
-    def take(self, rows: np.ndarray) -> "Points":
+    def take(self, rows: np.ndarray | slice) -> "Points":
         return Points(
             self.coordinates[rows], [each[rows] for each in self.vectors], [each[rows] for each in self.levels]
         )
@@ -78,9 +79,20 @@ class Kernel(Saved, tag="kernel"):
     def noise(self) -> float:
         return float(np.exp(self.log_variances[-1]) + _LEAST_NOISE)
 
-    def between(self, mine: Points, theirs: Points, dtype: type) -> np.ndarray:
+    def among(self, points: Points) -> np.ndarray:
+        """The covariance's upper triangle, which is all that `factorise` reads, a band at a time to stay in cache."""
+        size = len(points.coordinates)
+        origin = np.median(points.coordinates, axis=0)
+        covariance = np.zeros((size, size), dtype=np.float32)
+        for start in range(0, size, _BAND_ROWS):
+            band = slice(start, start + _BAND_ROWS)
+            rest = slice(start, None)
+            covariance[band, rest] = self.between(points.take(band), points.take(rest), np.float32, origin)
+        return covariance
+
+    def between(self, mine: Points, theirs: Points, dtype: type, origin: np.ndarray | None = None) -> np.ndarray:
         """The covariance, mine x theirs, without the noise."""
-        origin = np.median(theirs.coordinates, axis=0)
+        origin = np.median(theirs.coordinates, axis=0) if origin is None else origin
         terms = [
             term.correlation(term.scaled(mine, origin, dtype), term.scaled(theirs, origin, dtype))[0]
             for term in self.materns

@@ -201,7 +201,7 @@ class GaussianProcess(Learner, tag="gaussian process"):
     def _solve(self, points: Points, y: np.ndarray) -> np.ndarray:
         from scipy.linalg import cho_solve
 
-        covariance = self.kernel_.between(points, points, np.float32)
+        covariance = self.kernel_.among(points)
         noise = self.kernel_.noise
         weights = cho_solve((factorise(covariance, noise), True), y.astype(np.float32), check_finite=False)
         # Sales far off the fit are taken to be noisier, as under Student's t with 2 degrees of freedom.
