@@ -96,9 +96,9 @@ features:
 learners:
   - name: lightgbm
     type: lightgbm
-    params: # random trees, and small ones where the sales cannot support deep ones
-      n_estimators: { by_rows: { 300: 400, 10000: 700, 40000: 1200 } }
-      learning_rate: { by_rows: { 1000: 0.04, 10000: 0.08, 200000: 0.1 } }
+    params: # random trees, small where sales are few. Slow learning repays its time only on some tens of thousands
+      n_estimators: { by_rows: { 300: 400, 10000: 700, 25000: 2000, 200000: 1100 } }
+      learning_rate: { by_rows: { 1000: 0.04, 10000: 0.08, 25000: 0.04, 200000: 0.1 } }
       num_leaves: { by_rows: { 1000: 8, 10000: 24, 200000: 63 } }
       min_child_samples: 8
       colsample_bytree: 0.35
@@ -118,7 +118,7 @@ learners:
       cat_smooth: 20
       min_data_per_group: 20
     huber: 1.3
-    weight: { by_rows: { 500: 0.3, 2500: 1.0 } }
+    weight: { by_rows: { 500: 0.3, 2500: 1.0, 40000: 1.0, 200000: 0.5 } }
   - name: catboost
     type: catboost
     params: { iterations: 400, learning_rate: 0.06, depth: 5, rsm: 0.3, border_count: 48 }
@@ -126,8 +126,8 @@ learners:
     weight: { by_rows: { 1000: 1.0, 2000: 0.0 } } # on more sales it adds time and no accuracy
   - name: gp
     type: gaussian_process
-    params: { neighbours: { by_rows: { 10000: 550, 200000: 900 } }, trees: { by_rows: { 5000: 100, 100000: 400 } } }
-    weight: { by_rows: { 500: 1.0, 2500: 1.5 } }
+    params: { neighbours: { by_rows: { 10000: 550, 200000: 800 } }, trees: { by_rows: { 5000: 100, 100000: 400 } } }
+    weight: { by_rows: { 500: 1.0, 2500: 1.5, 40000: 1.5, 200000: 3.0 } }
   - name: ridge
     type: ridge
     params: { alpha: auto } # by generalised cross-validation
