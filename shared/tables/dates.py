@@ -67,7 +67,7 @@ class DateColumn:
         days = pd.to_datetime(pd.Series(self.values("day-first")).dropna(), unit="D").dt
         many = len(self._texts) >= _LEAST_DISTINCT
         if self.form == _SPREADSHEET:
-            return many and bool((days.weekday >= 5).mean() < 0.05)
+            return many and bool((days.day_of_week >= 5).mean() < 0.05)
         if self.form == _UNIX:
             return many and not np.nansum(self._numbers % 900)
         monthly = self.form in ("YYYYMM", "YYYY.MM")

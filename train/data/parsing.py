@@ -131,7 +131,7 @@ def with_yes_and_no(listings: Listings, parsed: Parsed, examples: Mapping[str, n
             if len(known) and known.isin([0, 1]).all() and unreadable[name].any():
                 frame[name] = frame[name].fillna(yes_or_no(listings.cells[name]))
                 unreadable[name] &= frame[name].isna()
-        elif yes_or_no(known := known[known != ""].astype("str")).notna().all():
+        elif len(known := known[known != ""].astype("str")) and yes_or_no(known).notna().all():
             spelling = known.groupby(yes_or_no(known)).first()
             frame[name] = yes_or_no(frame[name]).map(spelling).fillna(frame[name]).astype("str")
     return replace(parsed, frame=frame, unreadable=unreadable)

@@ -104,7 +104,7 @@ def _goes_by_day(labels: pd.Series, days: pd.Series) -> bool:
     if chance > 0.6 or alike - chance < _SAME_AREA * (1 - chance):
         return False
     dates = pd.to_datetime(days, unit="D").dt
-    return all(labels.groupby(part).nunique().max() > 1 for part in (dates.month, dates.weekday))
+    return all(labels.groupby(part).nunique().max() > 1 for part in (dates.month, dates.day_of_week))
 
 
 def _refuse_unread(sample: Sample) -> None:

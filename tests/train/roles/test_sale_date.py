@@ -13,7 +13,7 @@ SPELLINGS = {
     "YYMMDD": DATES.dt.strftime("%y%m%d"),
     "YYYYMM": DATES.dt.strftime("%Y%m"),
     "quarters": DATES.dt.to_period("Q").astype(str),
-    "decimal years": (DATES.dt.year + DATES.dt.dayofyear / 366).round(3),
+    "decimal years": (DATES.dt.year + DATES.dt.day_of_year / 366).round(3),
     "Polish": DATES.map(lambda day: format_date(day, "long", "pl")),
     "Unix time": (DATES - pd.Timestamp(0)).dt.days * 86_400,
 }
