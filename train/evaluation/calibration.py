@@ -8,6 +8,8 @@ import pandas as pd
 from train.appraisal.ranges import Estimates, Ranges
 from train.config.schema import RangesSettings
 from train.evaluation.out_of_sample import Validation
+from train.features.target_scale import TargetScale
+from train.model.promise import Promise
 from train.rows.homes import group_folds
 
 _LEAST_FOLD_ROWS = 20  # the median error of fewer is their own, and not the market's
@@ -32,14 +34,20 @@ class Calibration:
         errors = errors - by_fold.error.transform("median").where(indexed, 0).to_numpy()
         return Ranges(self.settings).fit(self.estimates.take(rows), errors)
 
-    def covered(self) -> np.ndarray:
-        """1 for a row inside its range, 0 for one outside, and NaN for one with no errors to calibrate on before it."""
-        covered = np.full(len(self.actual), np.nan)
+    def promise(self, scale: TargetScale, values: np.ndarray) -> Promise:
+        """`values` are in the target's units. A row with no errors to calibrate on before it has no range."""
+        validation = self.validation
+        low, high = np.full((2, len(values)), np.nan)
+        grade = np.full(len(values), "")
         for calibrating, tested in self._trials():
             if len(calibrating) >= _LEAST_ROWS and len(tested):
                 interval = self.ranges(calibrating).interval(self.estimates.take(tested))
-                covered[tested] = (interval.low <= self.actual[tested]) & (self.actual[tested] <= interval.high)
-        return covered
+                low[tested] = scale.inverse(interval.low)
+                high[tested] = scale.inverse(interval.high)
+                grade[tested] = interval.grade
+        by_date = np.argsort(np.argsort(validation.homes.days, kind="stable"))
+        arrays = (by_date, validation.y, values, low, high, grade)
+        return Promise(validation.folds.description, *(each[validation.scored] for each in arrays))
 
     def _trials(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Rows to calibrate on, and rows to test. A lone fold is cut in two."""

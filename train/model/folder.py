@@ -1,17 +1,17 @@
 """Writing a model folder so that it is whole or untouched, and reading it back. See docs/model-folder.md."""
 
-import hashlib
 import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from filelock import FileLock
 
 from shared.atomic import can_create, sync
@@ -19,8 +19,11 @@ from shared.errors import InputError, Option, first_line
 from shared.store.reader import Fingerprint
 from shared.tables.roles import Column
 from train import state
+from train.learners import registry  # noqa: F401 (a folder can name only the classes that have been imported)
+from train.model.identity import contents, file_digests, id_of
 from train.model.migrations import migrated
 from train.model.model import Model
+from train.model.promise import Promise
 
 FORMAT_VERSION = 2
 _MANIFEST = "manifest.json"
@@ -123,15 +126,17 @@ def library_versions() -> dict[str, str]:
 
 def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
     state.save(model, folder / _FITTED)
+    held = contents(model.columns, model.encoders, folder / _FITTED)
     manifest = {
         "format_version": FORMAT_VERSION,
+        "id": id_of(held),
+        "trained": model.trained,
+        "cutoff": model.cutoff,
         "roles": {name: column.role for name, column in model.columns.items()},
-        "columns": {name: asdict(column) for name, column in model.columns.items()},
-        "encoders": {name: asdict(fingerprint) for name, fingerprint in model.encoders.items()},
         "libraries": library_versions(),
         "store": from_folder(model.store, folder) if model.store else None,
         **facts,
-        "files": _digests(folder / _FITTED),
+        **held,
     }
     write_json(manifest, folder / _MANIFEST)
 
@@ -155,10 +160,13 @@ def read_model(folder: Path | str) -> Model:
                 "Upgrade it.",
             )
         # A booster's library may crash on a cut-off file, or read it without complaint.
-        digests = _digests(folder / _FITTED)
+        digests = file_digests(folder / _FITTED)
         if changed := [name for name, digest in manifest["files"].items() if digests.get(name) != digest]:
             raise ValueError(f"{_FITTED}/{changed[0]} is missing or has changed")
         model = state.load(folder / _FITTED, Model, partial(migrated, manifest["format_version"]))
+        model.id = id_of(manifest)
+        model.trained = manifest.get("trained")
+        model.promise = model.promise or _promise_of_format_1(folder)
         model.columns = {name: Column(**column) for name, column in manifest["columns"].items()}
         model.encoders = {name: Fingerprint(**parts) for name, parts in manifest["encoders"].items()}
         model.store = (folder.resolve() / manifest["store"]).resolve() if manifest["store"] else None
@@ -169,7 +177,13 @@ def read_model(folder: Path | str) -> Model:
         ) from error
 
 
-def _digests(folder: Path) -> dict[str, str]:
-    return {
-        path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(folder.iterdir()) if path.is_file()
-    }
+def _promise_of_format_1(folder: Path) -> Promise | None:
+    """It kept its validation only in the files for people, and without ranges."""
+    try:
+        scheme = json.loads((folder / "metrics.json").read_bytes())["validation"]
+        table = pd.read_csv(folder / "oof.csv", dtype=str, keep_default_na=False)
+        actual, value = table.iloc[:, 1:3].to_numpy(dtype=float).T
+    except (OSError, ValueError, KeyError):
+        return None
+    no_range = np.full(len(table), np.nan)
+    return Promise(scheme, np.full(len(table), -1), actual, value, no_range, no_range, np.full(len(table), ""))

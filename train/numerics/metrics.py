@@ -34,6 +34,11 @@ def scores(actual: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     return {name: METRICS[name](actual, predicted) for name in usable}
 
 
+def inside(actual: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """1 within the range, 0 outside it, and NaN where there is none."""
+    return np.where(np.isnan(low), np.nan, (low <= actual) & (actual <= high))
+
+
 def robust_spread(errors: np.ndarray) -> float:
     """A standard deviation that the worst tenth of the errors cannot move."""
     return float(np.quantile(np.abs(errors), 0.9) / 1.645)
