@@ -10,6 +10,8 @@ import pandas as pd
 class Appraisal:
     """Each array has an entry for every home. One that gets no value has NaN and no grade, and its flags say why."""
 
+    model: str
+    """The id of the model that gave these values."""
     ids: pd.Series
     value: np.ndarray
     low: np.ndarray

@@ -1,6 +1,7 @@
 """From sales to a validated model."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -35,7 +36,7 @@ from train.features.embeddings import Embeddings
 from train.features.photo_pooling import PhotoPooling
 from train.learners.registry import check_learners
 from train.model.model import Asked, Model, scaled_values
-from train.numerics.metrics import POSITIVE_ONLY, scores
+from train.numerics.metrics import POSITIVE_ONLY, inside, scores
 from train.rows.blocks import BlockKey
 from train.stack.pipeline import Pipeline
 from train.stack.training import Job, start_trainer
@@ -78,6 +79,7 @@ def fit(
     calibration = _calibration(validation, settings, pipeline, fold_results, combined, reasons, strengths)
     known = KnownHomes().fit(homes, sale_time_columns(homes.numbers, settings.features.domain.columns))
     used = sorted({BlockKey.of(block.kind, block.encoder) for block in pipeline.features.stored_blocks()})
+    promise = calibration.promise(pipeline.scale, combined)
     model = Model(
         pipeline=pipeline,
         combiner=combiner,
@@ -88,6 +90,8 @@ def fit(
         comparables=_comparables(data, validation, settings, pipeline, known, strengths),
         conventions=data.conventions,
         strengths=strengths,
+        promise=promise,
+        trained=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         columns=data.columns,
         encoders={name: fingerprints(sales.store)[name] for name in used if sales.store},
         store=sales.store.path.resolve() if sales.store else None,
@@ -105,7 +109,7 @@ def fit(
         combiner=combiner_name,
         contributions=contributions,
         out_of_fold=OutOfFold(
-            data.training[scored], y[scored], combined[scored], fold_names, calibration.covered()[scored]
+            data.training[scored], y[scored], combined[scored], fold_names, inside(y[scored], promise.low, promise.high)
         ),
         appraisal=appraisal,
     )

@@ -121,6 +121,7 @@ def _from_format_1(old: Fields) -> Record:
         "combiner": stack["combiner"],
         "known": Record("known homes", known),
         "reasons": _reasons(reasons),
+        "promise": None,
         "conventions": Record("conventions", conventions),
     }
     return Record("model", model | {name: old[name] for name in ("ranges", "novelty", "comparables", "strengths")})

@@ -1,7 +1,7 @@
-"""A trained model. It appraises rows and vectors that are held in memory, and touches no file."""
+"""A trained model. It appraises rows and vectors that are held in memory."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +30,8 @@ from train.features.columns import Levels
 from train.features.history import History
 from train.features.id_neighbours import IdNeighbours
 from train.features.photo_pooling import PhotoPooling
+from train.model.identity import id_when_saved
+from train.model.promise import Promise
 from train.rows.homes import Homes, Subjects
 from train.stack.pipeline import Pipeline
 from train.state import Saved
@@ -74,13 +76,28 @@ class Model(Saved, tag="model"):
     conventions: Conventions
     strengths: dict[str, float]
     """How far each column, the location, the market, photos and text typically move a value."""
+    promise: Promise | None
+    """None for a folder of format 1 that has lost its oof.csv."""
+    trained: str | None
+    """When, in UTC. Format 1 did not record it."""
     columns: dict[str, Column]
     encoders: dict[str, Fingerprint]
     """Of those that it uses, under "photos/<encoder>" or "texts/<encoder>"."""
     store: Path | None
     """The one that it was trained with."""
 
-    unsaved = ("columns", "encoders", "store")  # the folder's manifest holds them, for people and programs to read
+    # The folder's manifest holds them, for people and programs to read.
+    unsaved = ("id", "trained", "columns", "encoders", "store")
+
+    @cached_property
+    def id(self) -> str:
+        return id_when_saved(self, self.columns, self.encoders)
+
+    @property
+    def cutoff(self) -> str | None:
+        """The date of the last sale that it learned from."""
+        latest = self.calendar.sales.latest_
+        return None if latest is None else iso_date(latest)
 
     @property
     def target(self) -> str:
@@ -152,6 +169,7 @@ class Model(Saved, tag="model"):
             return np.where(valued, figures, np.nan)
 
         return Appraisal(
+            model=self.id,
             ids=subjects.ids,
             value=if_valued(scale.inverse(values)),
             low=if_valued(scale.inverse(interval.low)),
