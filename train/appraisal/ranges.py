@@ -11,17 +11,22 @@ from train.learners.with_lightgbm import LightGbmModel
 from train.rows.homes import Homes, group_folds
 from train.state import Saved
 
+# Small random trees, learned slowly, average out what a few sales would otherwise decide. So grades hold on retraining.
 _PARAMS = {
     "objective": "gamma",
-    "learning_rate": 0.06,
-    "num_leaves": 8,
+    "learning_rate": 0.03,
+    "num_leaves": 4,
+    "extra_trees": True,
     "min_child_samples": 40,
     "colsample_bytree": 0.5,
 }
 _FOLDS = 4
 _LEAST_ROWS = 150
-_ROUNDS = (20, 150)  # within these, the root of the number of sales, as few support little
-_RELATIVE_ERRORS = (0.02, 10)  # the bounds on one error, as a multiple of the typical one
+_ROUNDS = (50, 200)
+_ROUNDS_A_ROOT = 4  # of the number of sales, as few support little
+_RELATIVE_ERRORS = (0.02, 4)  # the bounds on an error that is learned from, as a multiple of the typical one
+_WILDEST = 10  # likewise, on one that counts towards the deviation
+_DISAGREEMENT = slice(2, 4)  # among the inputs
 _WIDEST = 0.99
 _GRADES = np.array(list("ABCD"))
 
@@ -76,8 +81,9 @@ class Ranges(Saved, tag="ranges"):
         folds = group_folds(estimates.homes.groups, _FOLDS, 0)
         if len(sizes) >= _LEAST_ROWS and np.bincount(folds).max() < len(sizes) / 2:
             x = _inputs(estimates)
+            x[:, _DISAGREEMENT] = 0  # it changes with every fit, and narrows no range. Models of format 1 read it
             y = np.clip(sizes / self.typical_, *_RELATIVE_ERRORS)
-            rounds = int(np.clip(np.sqrt(len(y)), *_ROUNDS))
+            rounds = int(np.clip(_ROUNDS_A_ROOT * np.sqrt(len(y)), *_ROUNDS))
 
             def fitted(rows: np.ndarray) -> LightGbmModel:
                 return LightGbmModel.fit(Fit(x[rows], y[rows], _PARAMS, rounds, 0, 1))
@@ -86,7 +92,7 @@ class Ranges(Saved, tag="ranges"):
                 expected[folds == fold] *= fitted(folds != fold).predict(x[folds == fold])
             self.model_ = fitted(folds >= 0)
         ratios = sizes / expected
-        self.deviation_ = float(max(np.sqrt(np.mean(np.minimum(ratios, _RELATIVE_ERRORS[1]) ** 2)), 1e-9))
+        self.deviation_ = float(max(np.sqrt(np.mean(np.minimum(ratios, _WILDEST) ** 2)), 1e-9))
         self.scores_ = np.sort(ratios / self.deviation_).astype(np.float32)
         self.widest_ = float(np.quantile(expected, _WIDEST) * self.deviation_)
         return self
