@@ -19,6 +19,7 @@ from train.data.parsing import Spelling, parse, unreadable_notes
 from train.data.sales import Sales
 from train.data.store_join import Join
 from train.roles.inference import infer_roles, key_roles
+from train.roles.protected import protected_notes
 from train.rows.blocks import BlockKey
 from train.rows.homes import Homes, Subjects
 
@@ -80,7 +81,8 @@ def prepare(sales: Sales, config: Config, say: Say = silent) -> Dataset:
     cleaned = cleaner.fit_transform(sales, parse(listings, columns, Spelling(config.decimal, config.date_order)))
     columns = cleaned.parsed.columns
     _check_tables(listings, cleaned, config, say)
-    for line in [*describe_roles(columns), *unreadable_notes(listings, cleaned.parsed, cleaned.sound)]:
+    unread = unreadable_notes(listings, cleaned.parsed, cleaned.sound)
+    for line in [*describe_roles(columns), *protected_notes(columns), *unread]:
         say(line)
     for reason, rows in cleaned.left_out.items():
         if rows.any():

@@ -14,6 +14,7 @@ from train.data.sales import Sales
 from train.roles.codes import find_codes
 from train.roles.home import find_home
 from train.roles.place import find_place
+from train.roles.protected import find_protected
 from train.roles.sale_date import find_sale_date
 from train.roles.sample import Sample
 from train.roles.target import find_target
@@ -36,6 +37,7 @@ def infer_roles(sales: Sales, config: Config) -> dict[str, Column]:
         rows &= ~(dates.days > config.until_day)
         sample = Sample(listings.cells[rows], columns, target, listings.source)
     if len(sample.cells):
+        find_protected(sample)
         find_place(sample)
         find_home(sample, listings.cells[rows])
         find_codes(sample)
