@@ -17,6 +17,7 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u2e80-\ud7ff]")  # Thai to Korean, where
 _TOKEN = re.compile(rf"{_UNSPACED.pattern}|[0-9a-zA-Z\u00c0-\u0dff\u10a0-\u1fff]+|[^\s.,\u200e\u200f]")
 _LONGEST_WORD = 12  # tokens
 _NEXT_SCALE = {1e6: 1e3, 1e8: 1e4, 1e9: 1e6}  # which "14억 2,000" and "11 tỷ 350" leave unsaid
+_OTHER_WORDS_IN_NAMES = ("fr", "kr", "won", "tl")
 STEM = 3  # letters that a word's singular and plural share
 
 
@@ -69,6 +70,17 @@ def units_named(header: str) -> list[Meaning]:
     tokens = _tokens(header)
     meanings = [_own_words().get(_longest(tokens[at:], _own_words())[0], [_UNKNOWN])[0] for at in range(len(tokens))]
     return [meaning for meaning in meanings if meaning.name in UNITS]
+
+
+def currencies_named(header: str) -> list[str]:
+    """The codes that the first currency in a name may stand for, as in "Price (€)" and "price_usd"."""
+    tokens = _tokens(header)
+    for at in range(len(tokens)):
+        word = _longest(tokens[at:], _own_words())[0]
+        meaning = _own_words().get(word, [_UNKNOWN])[0]
+        if meaning.kind == "currency" and not _is_letter(word) and word not in _OTHER_WORDS_IN_NAMES:
+            return meaning.name.split()
+    return []
 
 
 def label_meanings(labels: list[str]) -> list[Meaning]:

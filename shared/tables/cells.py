@@ -39,8 +39,12 @@ def labels(cells: pd.Series) -> pd.Series:
     tidy = pd.Series(
         [" ".join(unicodedata.normalize("NFKC", cell).casefold().split()) for cell in distinct], dtype="str"
     )
-    tidy = whole_numbers(tidy).where(~is_missing(tidy), "")
-    return pd.Series(tidy.array.take(codes), index=cells.index)
+    return pd.Series(stated(tidy).array.take(codes), index=cells.index)
+
+
+def stated(cells: pd.Series) -> pd.Series:
+    """Names of things as they were written, and "" where a cell says that there is none."""
+    return whole_numbers(cells).where(~is_missing(cells), "")
 
 
 def whole_numbers(cells: pd.Series) -> pd.Series:

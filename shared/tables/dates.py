@@ -225,3 +225,8 @@ def asked_day(text: str) -> float:
 
 def iso_date(days: float) -> str:
     return str(np.datetime64(int(days), "D"))
+
+
+def iso_dates(days: np.ndarray) -> np.ndarray:
+    """An unknown day is an empty text."""
+    return np.array(["" if np.isnan(day) else iso_date(day) for day in days.tolist()], dtype=object)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from shared.errors import InputError, some
-from shared.tables.cells import whole_numbers
+from shared.tables.cells import stated, whole_numbers
 from shared.tables.kinds import infer_kinds
 from shared.tables.layout import Table, name_key, read_table, spelled_as
 from shared.tables.roles import ONE_COLUMN_ROLES, Column, given_roles, named, sole
@@ -97,6 +97,11 @@ class Listings:
             )
         ids = whole_numbers(self.cells[name])
         return ids if ids.str.isascii().all() else ids.map(lambda text: unicodedata.normalize("NFC", text))
+
+    def parcels(self, columns: Mapping[str, Column]) -> pd.Series | None:
+        """What each row calls its home, where that is not its id."""
+        name = sole(columns, "home")
+        return stated(self.cells[name]) if name in self.cells else None
 
     def photo_keys(self, columns: Mapping[str, Column]) -> pd.Series:
         """What joins each row to its photos: its id or, without one, the cell that names them.

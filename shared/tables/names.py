@@ -45,6 +45,11 @@ def says_only(name: str, *kinds: str) -> bool:
     return bool(_only_words(kinds).fullmatch(folded(re.sub(r"(?<=.)[(\[].*", "", name)).replace(" ", "")))
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether it is in a script that puts no spaces between words."""
+    return bool(_UNSPACED.search(word))
+
+
 def _entries(kinds: tuple[str, ...]) -> list[str]:
     return [entry.strip() for kind in kinds for entry in name_data()[kind].split(",")]
 
@@ -53,7 +58,7 @@ def _entries(kinds: tuple[str, ...]) -> list[str]:
 def _any_word(kinds: tuple[str, ...]) -> re.Pattern[str]:
     patterns = []
     for entry in _entries(kinds):
-        anywhere = _UNSPACED.search(entry)
+        anywhere = is_unspaced(entry)
         before = "" if anywhere or entry.startswith("*") else r"(?<![^\W\d])"
         after = "" if anywhere or entry.endswith("*") else r"(?![^\W\d])"
         patterns.append(before + folded(entry).replace(" ", " ?") + after)

@@ -157,10 +157,7 @@ class NumberColumn:
 
         Raises `InputError` if more than a few cannot be converted.
         """
-        saved = _Reading(unit or "", [_Tag()] if unit else [], {})
-        if unit and unit.startswith("["):
-            name, tags, *rest = json.loads(unit)
-            saved = _Reading(name, [_Tag(*tag) for tag in tags], *rest)
+        saved = _saved_reading(unit)
         forms, settled = self._settle(saved) if unit else self._own
         reading = self._reading(forms, settled, saved)
         ratios = np.full(len(self._wordings), np.nan)
@@ -353,6 +350,19 @@ class NumberColumn:
             return amounts
         other = self._strict_amounts(forms, "comma" if decimal == "point" else "point")
         return np.where(np.isnan(amounts), other, amounts)
+
+
+def unit_and_currency(unit: str | None) -> tuple[str, list[str]]:
+    """Of what `NumberColumn.unit` gave: the unit's name, and the currencies that the cells' sign may stand for."""
+    reading = _saved_reading(unit)
+    return reading.unit, next((tag.currency.split() for tag in reading.tags if tag.currency), [])
+
+
+def _saved_reading(unit: str | None) -> _Reading:
+    if unit and unit.startswith("["):
+        name, tags, *rest = json.loads(unit)
+        return _Reading(name, [_Tag(*tag) for tag in tags], *rest)
+    return _Reading(unit or "", [_Tag()] if unit else [], {})
 
 
 def _tidied(cell: str) -> str:

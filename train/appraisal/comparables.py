@@ -1,15 +1,17 @@
 """The earlier sales most like a home. Every difference is measured by what it does to a price."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from train.appraisal.parts import LOCATION, PHOTOS, is_place
+from train.appraisal.rare_traits import RareTrait
+from train.appraisal.training_sales import TrainingSales
 from train.config.schema import ComparablesSettings
 from train.features.sale_time import years
-from train.numerics.geography import Map, kilometres_between
+from train.numerics.geography import Map
 from train.numerics.nearest import exact_nearest
 from train.numerics.pca import Components
 from train.rows.blocks import BlockKey
@@ -21,6 +23,8 @@ _CATEGORIES = 6
 _LOOK_COMPONENTS = 8
 _LABEL_WIDTH = 8
 _SCORES = np.linspace(-3, 3, 61)
+_TRAIT_WEIGHT = 4  # an adjustment for what is rare rests on few sales, so it is worth going far to need none
+_LEAST_AREAS = 8
 _SPARE = 8  # fetched beyond those wanted, as the home's own sales are passed over
 
 
@@ -28,20 +32,21 @@ class Comparables(Saved, tag="comparables"):
     settings: ComparablesSettings
     map_: Map | None
     street_: float
-    dated_: bool
+    latest_: float | None
+    """The day of the last sale, if they have dates."""
     weights_: dict[str, float]
     """Of the columns that count."""
     scores_: Arrays
     """For each number, (some values, their normal scores), so that a long tail counts for no more than its rank."""
     looks_: dict[BlockKey, Components]
     look_weight_: float
-    ids_: np.ndarray
-    """Of the training sales, by date. The rest have a row for each."""
-    y_: np.ndarray
-    homes_: np.ndarray
-    days_: np.ndarray
-    places_: np.ndarray
+    traits_: list[RareTrait]
+    areas_: list[str]
+    """The categories that name areas, the widest first. A home without coordinates keeps to its own."""
+    spread_: float
+    """Of the prices. A sale in another area altogether is as unlike as this."""
     points_: np.ndarray
+    """The training sales, by date, x dimensions."""
 
     def __init__(self, settings: ComparablesSettings) -> None:
         self.settings = settings
@@ -49,55 +54,80 @@ class Comparables(Saved, tag="comparables"):
     def fit(
         self,
         homes: Homes,
-        keys: np.ndarray,
-        ids: np.ndarray,
-        y: np.ndarray,
         strengths: Mapping[str, float],
         look: BlockKey | None,
+        *,
+        traits: list[RareTrait],
+        mapped_areas: Iterable[str],
+        spread: float,
     ) -> "Comparables":
-        """`keys` is a number for each home, and 0 where unknown. `look` is the block by which photos are compared."""
+        """The homes come in order of date. `look` is the block by which photos are compared."""
         self.map_ = Map.of(homes.places)
         self.street_ = self.map_.street(homes.places) if self.map_ else 0.0
-        self.dated_ = homes.dated
+        self.latest_ = float(np.nanmax(homes.days)) if homes.dated else None
         self.weights_ = self._weights(homes, strengths)
         self.scores_ = {name: _normal_scores(homes.numbers[name]) for name in self.weights_ if name in homes.numbers}
         self.looks_ = {}
         if look and (components := Components.fit(homes.vectors[look], _LOOK_COMPONENTS)):
             self.looks_[look] = components
         self.look_weight_ = strengths.get(PHOTOS, 0.0)
-
-        order = np.argsort(homes.days, kind="stable")
-        self.ids_ = ids[order]
-        self.y_ = y[order]
-        self.homes_ = keys[order]
-        self.days_ = homes.days[order]
-        self.places_ = homes.places[order]
-        self.points_ = self._points(homes)[order]
+        self.traits_ = traits
+        self.areas_ = self._areas(homes, strengths, set(mapped_areas))
+        self.spread_ = spread
+        self.points_ = self._points(homes)
         return self
 
-    def nearest(self, homes: Homes, keys: np.ndarray, count: int) -> pd.DataFrame:
-        """Up to `count` rows for each home: its `row`, a `rank` from 1, and the sale's id, price, day and distance."""
+    def nearest(
+        self, homes: Homes, keys: np.ndarray, sales: TrainingSales, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Up to `count` sales for each home, the likest first: each one's row among the homes, and its position."""
         points = self._points(homes)
-        ends = np.full(len(homes), len(self.y_))
-        if self.dated_:  # with no date of its own, a home is valued as of the last day, after that day's sales
-            ends = np.searchsorted(self.days_, np.nan_to_num(homes.days, nan=np.inf))
-        found = [pd.DataFrame({"row": [], "sale": []}, dtype=int)]
-        for end in np.unique(ends[ends > 0]):
-            rows = np.flatnonzero(ends == end)
-            sales = exact_nearest(points[rows], self.points_[:end], int(min(count + _SPARE, end)))
-            found.append(pd.DataFrame({"row": np.repeat(rows, sales.shape[1]), "sale": sales.ravel()}))
-        pairs = pd.concat(found).sort_values("row", kind="stable")
-        own = (keys[pairs.row] == self.homes_[pairs.sale]) & (keys[pairs.row] != 0)
-        pairs = pairs[(pairs.sale >= 0) & ~own].groupby("row").head(count).reset_index(drop=True)
-        sales = pairs.pop("sale").to_numpy()
-        degrees = self.map_.degrees if self.map_ else True
-        return pairs.assign(
-            rank=pairs.groupby("row").cumcount() + 1,
-            id=self.ids_[sales],
-            price=self.y_[sales],
-            day=self.days_[sales],
-            distance=kilometres_between(homes.places[pairs.row], self.places_[sales], degrees=degrees),
-        )
+        ends = np.full(len(homes), len(sales))
+        if self.latest_ is not None:  # with no date of its own, a home is valued as of the last day, after that day's sales
+            ends = np.searchsorted(sales.days, np.nan_to_num(homes.days, nan=np.inf))
+        on_map = homes.placed & bool(self.map_)
+        areas = [np.where(on_map, -1, sales.labels[name].codes_of(homes.categories[name])) for name in self.areas_]
+        searches, search_of_row = np.unique(np.column_stack([ends, *areas]), axis=0, return_inverse=True)
+        found = np.full((len(homes), count + _SPARE), -1)
+        for at, (end, *codes) in enumerate(searches.tolist()):
+            rows = np.flatnonzero(search_of_row.ravel() == at)
+            own_areas = [
+                sales.labels[name].codes[:end] == code
+                for name, code in zip(self.areas_, codes, strict=True)
+                if code >= 0
+            ]
+            if fetched := min(count + _SPARE, end):
+                found[rows, :fetched] = self._search(points[rows], self.points_[:end], own_areas, fetched)
+        usable = (found >= 0) & ((sales.keys[found] != keys[:, None]) | (keys[:, None] == 0))
+        chosen = usable & (usable.cumsum(axis=1) <= count)
+        return np.nonzero(chosen)[0], found[chosen]
+
+    def _search(self, points: np.ndarray, sales: np.ndarray, own_areas: list[np.ndarray], count: int) -> np.ndarray:
+        """Points x count. `own_areas` mark the sales that lie in each of the points' areas, the widest first."""
+        if not own_areas:
+            return exact_nearest(points, sales, count)[1]
+        if self.map_:  # these homes have no place on it
+            end = sales.shape[1] - (self.latest_ is not None)
+            off_map = np.delete(np.arange(sales.shape[1]), [end - 2, end - 1])
+            points, sales = points[:, off_map], sales[:, off_map]
+        left = len(own_areas) - np.cumprod(own_areas, axis=0).sum(axis=0)  # how many of the areas each sale is outside
+        squares, found = [], []
+        for outside in np.unique(left):
+            members = np.flatnonzero(left == outside)
+            own_squares, rows = exact_nearest(points, sales[members], min(count, len(members)))
+            squares.append(own_squares + self.spread_**2 * outside / len(own_areas))
+            found.append(members[rows])
+        order = np.argsort(np.hstack(squares), axis=1, kind="stable")[:, :count]
+        return np.take_along_axis(np.hstack(found), order, axis=1)
+
+    def _areas(self, homes: Homes, strengths: Mapping[str, float], mapped: set[str]) -> list[str]:
+        """Known by their names or by the map. Failing both, the many-levelled category that matters most is one."""
+        levels = {name: len(pd.unique(labels)) for name, labels in homes.categories.items()}
+        areas = [name for name in levels if is_place(name) or name in mapped]
+        if not areas and not self.map_:
+            many = [name for name in levels if levels[name] >= _LEAST_AREAS and strengths.get(name)]
+            areas = sorted(many, key=lambda name: -strengths[name])[:1]
+        return sorted((name for name in areas if levels[name] > 1), key=levels.__getitem__)
 
     def _weights(self, homes: Homes, strengths: Mapping[str, float]) -> dict[str, float]:
         weights = {name: strengths.get(name, 0.0) for name in homes.columns}
@@ -114,21 +144,21 @@ class Comparables(Saved, tag="comparables"):
         return chosen
 
     def _points(self, homes: Homes) -> np.ndarray:
-        """Homes x dimensions, in which a distance is about a share of the price."""
+        """Homes x dimensions, in which a distance is about a share of the price. The place and time come last."""
         columns = [np.zeros(len(homes))]
         for name, weight in self.weights_.items():
             if name in self.scores_:
                 columns.append(weight * np.nan_to_num(np.interp(homes.numbers[name], *self.scores_[name])))
             else:
                 rows, labels = pd.factorize(homes.categories[name])
-                columns.append(weight * np.array([_label_point(label) for label in labels])[rows])
+                columns.append(weight * np.array([label_point(label) for label in labels])[rows])
         for block, components in self.looks_.items():
             columns.append(self.look_weight_ * components.project(homes.vectors[block]))
+        columns += [_TRAIT_WEIGHT * trait.effect(homes) for trait in self.traits_]
         if self.map_:
             columns.append(self.map_.kilometres(homes.places) * self.settings.street / self.street_)
-        if self.dated_:
-            latest = np.nanmax(self.days_)
-            columns.append((years(np.fmin(homes.days, latest)) - years(latest)) * self.settings.year)
+        if self.latest_ is not None:
+            columns.append((years(np.fmin(homes.days, self.latest_)) - years(self.latest_)) * self.settings.year)
         return np.column_stack(columns).astype(np.float32)
 
 
@@ -143,7 +173,7 @@ def _normal_scores(values: np.ndarray) -> np.ndarray:
     return np.array([quantiles.index, (quantiles - middle) / spread])
 
 
-def _label_point(label: str) -> np.ndarray:
+def label_point(label: str) -> np.ndarray:
     """A point that lies about as far from every other label's."""
     point = np.random.default_rng(zlib.crc32(label.lstrip("0").encode())).normal(size=_LABEL_WIDTH)
     return point / np.linalg.norm(point)

@@ -47,11 +47,12 @@ class Input(Saved, tag="input"):
     def of(self, homes: Homes) -> np.ndarray:
         return getattr(homes, self.field)[self.key] if self.key else getattr(homes, self.field)
 
-    def differs(self, homes: Homes) -> np.ndarray:
+    def differs(self, homes: Homes, others: Homes | None = None) -> np.ndarray:
         if self.field == "vectors":  # the typical home has none
             return ~self.is_empty(homes)
         mine = self.of(homes)
-        unequal = (mine != self.typical) & ~(pd.isna(mine) & pd.isna(self.typical))
+        theirs = self.typical if others is None else self.of(others)
+        unequal = (mine != theirs) & ~(pd.isna(mine) & pd.isna(theirs))
         return unequal.reshape(len(homes), -1).any(axis=1)
 
     def is_empty(self, homes: Homes) -> np.ndarray:
@@ -69,9 +70,19 @@ class Part(Saved, tag="part"):
         """Whether a listing's columns, photos or text fill it, and not just its id."""
         return bool(self._described)
 
-    def differs(self, homes: Homes) -> np.ndarray:
-        """From the typical home."""
-        return any_of((each.differs(homes) for each in self.inputs), len(homes))
+    @property
+    def columns(self) -> list[str]:
+        """Its numbers and categories."""
+        return [each.key for each in self.inputs if each.field in ("numbers", "categories")]
+
+    @property
+    def is_media(self) -> bool:
+        """Whether it is made of photos or texts."""
+        return any(each.field in (PHOTO_SETS, "vectors", "texts") for each in self.inputs)
+
+    def differs(self, homes: Homes, others: Homes | None = None) -> np.ndarray:
+        """From the typical home, or else from the same rows of `others`."""
+        return any_of((each.differs(homes, others) for each in self.inputs), len(homes))
 
     def is_empty(self, homes: Homes) -> np.ndarray:
         return np.all([each.is_empty(homes) for each in self._described], axis=0)
@@ -121,8 +132,11 @@ def find_parts(homes: Homes, features: FeatureSet) -> dict[str, Part]:
     return parts
 
 
-def mixed(homes: Homes, parts: Mapping[str, Part], own: Arrays) -> Homes:
-    """Homes that keep a part on the rows that `own` marks under its name, and are typical in all else."""
+def mixed(homes: Homes, parts: Mapping[str, Part], own: Arrays, others: Homes | None = None) -> Homes:
+    """Homes that keep a part on the rows that `own` marks under its name.
+
+    In all other `parts` they are typical, or else like the same rows of `others`.
+    """
     changed: dict[str, Any] = {
         field: dict(getattr(homes, field)) for field in ("numbers", "categories", "vectors", "texts")
     }
@@ -130,7 +144,7 @@ def mixed(homes: Homes, parts: Mapping[str, Part], own: Arrays) -> Homes:
         keeps = own.get(name, np.zeros(len(homes), dtype=bool))
         for each in part.inputs:
             values = each.of(homes).copy()
-            values[~keeps] = each.typical
+            values[~keeps] = each.typical if others is None else each.of(others)[~keeps]
             if each.key:
                 changed[each.field][each.key] = values
             else:

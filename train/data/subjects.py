@@ -52,7 +52,8 @@ def read_subjects(
     homes = assemble(listings, replace(parsed, columns=columns), conventions.meridian)
     if schema.blocks:
         homes = media.attach(homes, Request(listings, columns, sound, schema.blocks, schema.fingerprints))
-    return Subjects(homes, listings.ids(columns), sound, conventions.unlike_constants(parsed)), notes
+    unlike = conventions.unlike_constants(parsed)
+    return Subjects(homes, listings.ids(columns), sound, unlike, parcels=listings.parcels(columns)), notes
 
 
 def _columns_to_read(schema: InputSchema, listings: Listings) -> dict[str, Column]:

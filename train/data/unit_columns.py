@@ -59,6 +59,10 @@ def converted(frame: pd.DataFrame, cells: pd.DataFrame, columns: Mapping[str, Co
     return frame
 
 
+def converted_amounts(columns: Mapping[str, Column]) -> list[str]:
+    return [amount for _, _, amount in _conversions(columns)]
+
+
 def conversion_notes(columns: Mapping[str, Column]) -> list[str]:
     return [f'"{amount}" is converted to {unit}, by "{name}".' for name, unit, amount in _conversions(columns)]
 

@@ -1,6 +1,6 @@
 """An appraisal as the tables that users get. Only here do the id and the target take the user's own names."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ VALUE_COLUMNS = ["low", "high", "photos_used", "as_of", "fsd", "grade", "flags"]
 
 def values_table(appraisal: Appraisal, target: str) -> pd.DataFrame:
     ours = [(name, getattr(appraisal, name)) for name in VALUE_COLUMNS]
-    return _table(appraisal.ids, (target, appraisal.value), *ours, ("model", [appraisal.model] * len(appraisal.ids)))
+    return _table(appraisal.ids, (target, appraisal.value), *ours, *_parcels(appraisal), ("model", [appraisal.model] * len(appraisal.ids)))
 
 
 def submission_table(appraisal: Appraisal, target: str) -> pd.DataFrame:
@@ -22,9 +22,18 @@ def submission_table(appraisal: Appraisal, target: str) -> pd.DataFrame:
 
 
 def comps_table(appraisal: Appraisal) -> pd.DataFrame | None:
-    if appraisal.comps is None:
+    """Each line of the grid has the home's cells, the comparable's, and the adjustment."""
+    comps, grid = appraisal.comps, appraisal.grid
+    if comps is None or grid is None:
         return None
-    return _table(appraisal.ids.iloc[appraisal.comps.index], *appraisal.comps.items())
+    columns = [*comps.items(), *((name, parcels.iloc[comps.index]) for name, parcels in _parcels(appraisal))]
+    if grid.parcels is not None:
+        columns.append(("comp_parcel", grid.parcels))
+    for line, names in grid.lines.items():
+        for name in names:
+            columns += [(f"home {name}", grid.home_facts[name]), (f"comp {name}", grid.comp_facts[name])]
+        columns.append((f"{line} adjustment", grid.adjustments[line]))
+    return _table(appraisal.ids.iloc[comps.index], *columns)
 
 
 def reasons_table(appraisal: Appraisal) -> pd.DataFrame | None:
@@ -32,6 +41,10 @@ def reasons_table(appraisal: Appraisal) -> pd.DataFrame | None:
         return None
     typical = np.where(np.isnan(appraisal.value), np.nan, appraisal.typical)
     return _table(appraisal.ids, ("typical home", typical), *appraisal.reasons.items())
+
+
+def _parcels(appraisal: Appraisal) -> list[tuple[Hashable, pd.Series]]:
+    return [] if appraisal.parcels is None else [(appraisal.parcels.name, appraisal.parcels)]
 
 
 def _table(ids: pd.Series, *columns: tuple[object, Iterable[Any]]) -> pd.DataFrame:

@@ -19,9 +19,9 @@ def _faiss() -> Any:
     return faiss
 
 
-def exact_nearest(queries: np.ndarray, points: np.ndarray, count: int) -> np.ndarray:
-    """Queries x count: the rows of `points`, nearest first."""
-    return _faiss().knn(queries, points, count)[1]
+def exact_nearest(queries: np.ndarray, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Squared distances and rows of `points`, each queries x count, nearest first."""
+    return _faiss().knn(queries, points, count)
 
 
 class Nearest:

@@ -1,53 +1,139 @@
-"""A one-page valuation sheet: the value, its range, its reasons and its comparables."""
+"""A valuation sheet for a loan file: the value, the home, its comparables in an appraiser's grid, and the reasons."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from PIL.Image import Image
 
+from shared.errors import InputError
 from shared.tables.listings import Listings
 from shared.tables.roles import named
+from train.appraisal.result import Appraisal
+from train.appraisal.training_sales import address_of
+from train.data.media import Media, MemoryMedia
+from train.data.parsing import Spelling
+from train.model.guide import column_guides, readable
 from train.model.model import Asked, Model
 from train.model.output_columns import VALUE_COLUMNS
-from train.report.page import render, thumbnails
-from train.rows.homes import Subjects
+from train.report.page import render, thumbnail, thumbnails
+from train.report.sheet_figures import Figures
+from train.report.sheet_map import SheetMap
+from train.rows.homes import Homes, Subjects
 
-_COMPS = 5
+_COMPS = 5  # unless more are asked for. So many stand side by side
 _PHOTOS = 4
-_REASONS = 8
+_FACTS = 100
+_EARLIER_SALES = 6
+
+
+def valuation_sheet(
+    model: Model,
+    row: pd.DataFrame,
+    media: Media | None = None,
+    asked: Asked | None = None,
+    spelling: Spelling | None = None,
+    photos: Sequence[Image] = (),
+) -> str:
+    """The page for one home, from memory. It takes what `Model.appraise` does, and the photos to show."""
+    if len(row) != 1:
+        raise InputError(f"A sheet is for one home, and {len(row):,} were given.")
+    listings = Listings.read([row], model.columns)
+    subjects = model.read(listings, media or MemoryMedia(), spelling or Spelling())[0]
+    return next(valuation_sheets(model, subjects, listings, np.array([0]), asked or Asked(), None, {0: photos}))
 
 
 def valuation_sheets(
-    model: Model, subjects: Subjects, listings: Listings, rows: np.ndarray, asked: Asked, store: Path
+    model: Model,
+    subjects: Subjects,
+    listings: Listings,
+    rows: np.ndarray,
+    asked: Asked,
+    store: Path | None,
+    photos: Mapping[int, Sequence[Image]] | None = None,
 ) -> Iterator[str]:
-    appraisal = model.appraise_subjects(subjects.take(rows), replace(asked, comps=asked.comps or _COMPS, explain=True))
-    assert appraisal.comps is not None and appraisal.reasons is not None
+    """A page for each of these rows. Photos come from `photos`, by row, or else from where the store saw them."""
+    subjects = subjects.take(rows)
+    appraisal = model.appraise_subjects(subjects, replace(asked, comps=asked.comps or _COMPS, explain=True))
+    assert appraisal.comps is not None
     columns = {name: column for name, column in model.columns.items() if name in listings.cells}
     keys = listings.photo_keys(columns)
     # Without an id column, a comparable is known only by its row number, which no photo is joined to.
     comp_keys = appraisal.comps.comp_id if named(model.columns, "id") else []
-    photos = thumbnails(store, dict.fromkeys(comp_keys, 1) | dict.fromkeys(keys[rows], _PHOTOS))
+    stored = thumbnails(store, dict.fromkeys(comp_keys, 1) | dict.fromkeys(keys[rows], _PHOTOS))
+    guides = column_guides(model)
     for at, row in enumerate(rows):
+        if np.isnan(appraisal.value[at]):
+            raise InputError(f"This home gets no value, and so no sheet: {appraisal.flags[at]}.", "Mend its cells.")
         cells = listings.cells.iloc[row]
-        parts = appraisal.reasons.iloc[at]
-        parts = parts[parts.abs().sort_values(ascending=False).index]
-        stated = {name: cells[name] or "not given" for name in named(columns, "number", "category")}
-        listed = [(name, stated.get(name, ""), size) for name, size in parts[:_REASONS].items() if size]
-        if rest := parts[_REASONS:].sum():
-            listed.append(("everything else", "", rest))
-        comps = appraisal.comps[appraisal.comps.index == at].to_dict("records")
+        figures = Figures(model.money, guides, appraisal.value[at])
+        facts = _facts(model, subjects.homes.take(slice(at, at + 1)), cells, figures)
+        given = [thumbnail(photo.convert("RGB")) for photo in (photos or {}).get(row, [])[:_PHOTOS]]
         yield render(
             "sheet.html",
-            home={"id": appraisal.ids.iloc[at]}
-            | {name: getattr(appraisal, name)[at] for name in ["value", *VALUE_COLUMNS]},
-            target=model.target,
-            log=model.pipeline.scale.log,
+            home=_heading(model, appraisal, at, cells),
+            model=model,
+            figures=figures,
             coverage=asked.coverage or model.ranges.settings.coverage,
-            title=next((cells[name] for name in named(columns, "text")), ""),
-            photos=photos[keys[row]],
-            typical=appraisal.typical,
-            reasons=listed,
-            largest=max((abs(size) for _, _, size in listed), default=1),
-            comps=[sale | {"photos": photos.get(sale["comp_id"], [])[:1]} for sale in comps],
+            today=date.today(),
+            photos=given or stored[keys[row]],
+            facts=[(guides[name].label, fact) for name, fact in facts.items() if fact][:_FACTS],
+            **_reasons(model, appraisal, at, figures, facts),
+            **_sales(model, appraisal, at, figures, subjects.homes.places[at], stored),
         )
+
+
+def _heading(model: Model, appraisal: Appraisal, at: int, cells: pd.Series) -> dict[str, Any]:
+    return {name: getattr(appraisal, name)[at] for name in ["value", *VALUE_COLUMNS]} | {
+        "id": appraisal.ids.iloc[at] if named(model.columns, "id") else "",
+        "row": appraisal.ids.iloc[at],
+        "parcel": "" if appraisal.parcels is None else appraisal.parcels.iloc[at],
+        "address": address_of(cells, model.columns),
+        "title": next((cells[name] for name in named(model.columns, "text") if name in cells), ""),
+        "target": readable(model.target),
+    }
+
+
+def _facts(model: Model, home: Homes, cells: pd.Series, figures: Figures) -> dict[str, str]:
+    """Numbers as the model read them and labels as they were given, those that matter most first."""
+    read = model.sales.facts(home, [name for name in figures.guides if name in cells], model.columns)
+    facts = {name: figures.fact(name, each[0]) for name, each in read.items()}
+    return facts | {name: cells[name] for name in home.categories if facts.get(name)}
+
+
+def _reasons(model: Model, appraisal: Appraisal, at: int, figures: Figures, facts: dict[str, str]) -> dict[str, Any]:
+    assert appraisal.reasons is not None
+    reasons = figures.reasons(appraisal.reasons.iloc[at], appraisal.typical, model.reasons.groups, facts)
+    largest = max((abs(reason.amount) for reason in reasons), default=1)
+    return {"typical": appraisal.typical, "reasons": reasons, "largest": largest}
+
+
+def _sales(
+    model: Model, appraisal: Appraisal, at: int, figures: Figures, place: np.ndarray, photos: Mapping[str, list[str]]
+) -> dict[str, Any]:
+    """The grids, the map and the home's own history."""
+    comps, grid, earlier = appraisal.comps, appraisal.grid, appraisal.earlier_sales
+    assert comps is not None and grid is not None and earlier is not None
+    own = np.flatnonzero(comps.index == at)
+    grids = []
+    for start in range(0, len(own), _COMPS):
+        rows = own[start : start + _COMPS]
+        sales = model.sales.table(model.columns, grid.sales[rows])
+        totals = figures.totals(grid, sales.price.to_numpy(), rows)
+        heads = [
+            sale | total | {"rank": rank, "photo": next(iter(photos.get(sale["id"], [])), "")}
+            for sale, total, rank in zip(sales.to_dict("records"), totals, comps["rank"].iloc[rows], strict=True)
+        ]
+        grids.append({"comps": heads, "lines": figures.lines(grid, comps, rows, appraisal.as_of[at])})
+    map_ = model.comparables.map_
+    places = model.sales.places
+    return {
+        "grids": grids,
+        "unadjusted": [readable(name) for name in grid.unadjusted],
+        "map": SheetMap.of(map_, place, places[grid.sales[own]], places) if map_ else None,
+        "earlier_sales": earlier[earlier.index == at].to_dict("records")[::-1][:_EARLIER_SALES],
+    }

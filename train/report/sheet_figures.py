@@ -1,0 +1,126 @@
+"""The tables of a sheet, as text. Their figures are rounded so that what is printed adds up."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from train.appraisal.money import Money
+from train.appraisal.parts import EARLIER_SALE, LOCATION, MARKET
+from train.appraisal.result import Grid
+from train.model.guide import ColumnGuide, readable
+
+_REASONS = 8
+_FACTS_A_LINE = 3
+_GROUPED_FROM = 10_000  # so that a year has no comma
+_LABELS = {MARKET: "Market change", EARLIER_SALE: "Its earlier sale", LOCATION: "Location"}
+
+
+@dataclass(frozen=True)
+class Reason:
+    label: str
+    fact: str
+    amount: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    home: str
+    comps: list[str]
+
+
+@dataclass(frozen=True)
+class Line:
+    """Of the grid: one adjustment to each comparable, for one or more facts."""
+
+    facts: list[Fact]
+    adjustments: list[str]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """For one home."""
+
+    money: Money
+    guides: Mapping[str, ColumnGuide]
+    value: float
+
+    def rounded(self, amount: float) -> str:
+        return self.money.text(amount, self.money.step(self.value))
+
+    def fact(self, name: str, cell: float | str) -> str:
+        if isinstance(cell, str) or np.isnan(cell):
+            return cell if isinstance(cell, str) else ""
+        if name in self.guides and self.guides[name].kind == "yes or no" and cell in (0, 1):
+            return "yes" if cell else "no"
+        if abs(cell) >= _GROUPED_FROM:
+            return f"{cell:,.0f}"
+        return np.format_float_positional(cell, precision=4, fractional=False, trim="-")
+
+    def reasons(
+        self, amounts: pd.Series, typical: float, groups: Mapping[str, list[str]], facts: Mapping[str, str]
+    ) -> list[Reason]:
+        """The largest, and then all else as one."""
+        step = self.money.step(self.value)
+        steps = (amounts[amounts.abs().sort_values(ascending=False).index] / step).round()
+        listed = [
+            (_label(name), " · ".join(filter(None, map(facts.get, groups[name][:_FACTS_A_LINE]))), size)
+            for name, size in steps[:_REASONS].items()
+        ]
+        rest = round(self.value / step) - round(typical / step) - steps[:_REASONS].sum()
+        return [
+            Reason(label, fact, size * step, self.money.text(size * step, step, signed=True))
+            for label, fact, size in [*listed, ("Everything else", "", rest)]
+            if size
+        ]
+
+    def lines(self, grid: Grid, comps: pd.DataFrame, rows: np.ndarray, as_of: str) -> list[Line]:
+        """For these rows of the comps. The date and the distance stand beside the adjustments that they call for."""
+        adjustments = self._adjustments(grid, rows)
+        leading = {}
+        if as_of and comps.date.iloc[rows].any():
+            leading[MARKET] = [Fact("Date", as_of, comps.date.iloc[rows].tolist())]
+        if comps.distance_km.iloc[rows].notna().any():
+            leading[LOCATION] = [Fact("Location", "", [_distance(each) for each in comps.distance_km.iloc[rows]])]
+        lines = []
+        for line, names in ({name: [] for name in leading} | grid.lines).items():
+            facts = leading.get(line, []) + [self._stated(grid, rows, name) for name in names[:_FACTS_A_LINE]]
+            amounts = adjustments.get(line, np.zeros(len(rows)))
+            texts = [self.money.text(amount, self._fine, signed=True) if amount else "" for amount in amounts]
+            lines.append((line != MARKET, Line(facts or [Fact(_label(line), "", [""] * len(rows))], texts)))
+        return [line for _, line in sorted(lines, key=lambda each: each[0])]
+
+    def totals(self, grid: Grid, prices: np.ndarray, rows: np.ndarray) -> list[dict[str, str]]:
+        """For these rows of the comps, which have these prices."""
+        adjustments = self._adjustments(grid, rows)
+        totals = []
+        for price, net, gross in zip(prices, adjustments.sum(axis=1), adjustments.abs().sum(axis=1), strict=True):
+            shares = "" if self.money.plain_step else f"{net / price:+z.0%} net, {gross / price:.0%} gross"
+            adjusted = self.money.text(price + net, self._fine)
+            totals.append({"price": self.money.exact(price), "shares": shares.replace("-", "−"), "adjusted": adjusted})
+        return totals
+
+    @property
+    def _fine(self) -> float:
+        """Adjustments are small beside the value, and have a digit more."""
+        return self.money.step(self.value) / 10
+
+    def _adjustments(self, grid: Grid, rows: np.ndarray) -> pd.DataFrame:
+        return (grid.adjustments.iloc[rows] / self._fine).round() * self._fine
+
+    def _stated(self, grid: Grid, rows: np.ndarray, name: str) -> Fact:
+        comps = [self.fact(name, cell) or "–" for cell in grid.comp_facts[name].iloc[rows]]
+        return Fact(readable(name), self.fact(name, grid.home_facts[name].iloc[rows[0]]) or "–", comps)
+
+
+def _label(reason: object) -> str:
+    return _LABELS.get(str(reason)) or readable(str(reason))
+
+
+def _distance(kilometres: float) -> str:
+    if np.isnan(kilometres):
+        return "–"
+    return f"{kilometres:.{2 if kilometres < 10 else 0}f} km away"
