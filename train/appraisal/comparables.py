@@ -10,7 +10,7 @@ from train.appraisal.parts import LOCATION, PHOTOS, is_place
 from train.appraisal.rare_traits import RareTrait
 from train.appraisal.training_sales import TrainingSales
 from train.config.schema import ComparablesSettings
-from train.features.sale_time import years
+from train.features.sale_time import YEAR_DAYS
 from train.numerics.geography import Map
 from train.numerics.nearest import exact_nearest
 from train.numerics.pca import Components
@@ -83,7 +83,9 @@ class Comparables(Saved, tag="comparables"):
         """Up to `count` sales for each home, the likest first: each one's row among the homes, and its position."""
         points = self._points(homes)
         ends = np.full(len(homes), len(sales))
-        if self.latest_ is not None:  # with no date of its own, a home is valued as of the last day, after that day's sales
+        if (
+            self.latest_ is not None
+        ):  # with no date of its own, a home is valued as of the last day, after that day's sales
             ends = np.searchsorted(sales.days, np.nan_to_num(homes.days, nan=np.inf))
         on_map = homes.placed & bool(self.map_)
         areas = [np.where(on_map, -1, sales.labels[name].codes_of(homes.categories[name])) for name in self.areas_]
@@ -158,7 +160,7 @@ class Comparables(Saved, tag="comparables"):
         if self.map_:
             columns.append(self.map_.kilometres(homes.places) * self.settings.street / self.street_)
         if self.latest_ is not None:
-            columns.append((years(np.fmin(homes.days, self.latest_)) - years(self.latest_)) * self.settings.year)
+            columns.append(np.fmin(homes.days - self.latest_, 0) / YEAR_DAYS * self.settings.year)
         return np.column_stack(columns).astype(np.float32)
 
 

@@ -20,7 +20,9 @@ from train.numerics.geography import kilometres_between
 from train.rows.homes import Arrays, Homes
 from train.stack.pipeline import Pipeline
 
-_JUDGED = 5  # chance alone puts a sound value outside one comparable always, outside three 1 time in 4, and five 1 in 16
+_JUDGED = (
+    5  # chance alone puts a sound value outside one comparable always, outside three 1 time in 4, and five 1 in 16
+)
 _MARGIN = 0.01  # on the learners' scale. Any less is lost in the rounding of a sheet
 
 

@@ -126,7 +126,9 @@ class TrainingSales(Saved, tag="training sales"):
         cells |= {name: written[rows] for name, written in self.written.items()}
         cells |= dict.fromkeys(named(columns, "id"), homes.ids)
         unheld = dict.fromkeys(named(columns, "number", "category"), "")
-        wanted = [name for name in columns if name in unheld | cells and columns[name].role not in (*DATE_PARTS, "target")]
+        wanted = [
+            name for name in columns if name in unheld | cells and columns[name].role not in (*DATE_PARTS, "target")
+        ]
         return pd.DataFrame(unheld | cells, index=np.arange(len(self))[rows])[wanted]
 
     def facts(self, homes: Homes, names: Iterable[str], columns: Mapping[str, Column]) -> Arrays:

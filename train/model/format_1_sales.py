@@ -39,7 +39,7 @@ def recovered_sales(comparables: Fields, pipeline: Fields, parts: dict[str, Reco
 
 def _place_columns(places: np.ndarray, inputs: list[Fields]) -> Fields:
     """The numbers in which the typical home has its latitude and its longitude."""
-    typical = next((each["typical"][0] for each in inputs if each["field"] == "places"), [])
+    typical = next((each["typical"][0] for each in inputs if each["field"] == "places"), np.zeros(0))
     return {
         each["key"]: places[:, axis]
         for axis, coordinate in enumerate(typical)

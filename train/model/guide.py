@@ -1,6 +1,7 @@
 """What a person who fills in a model's columns, or reads them, needs to know of each."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -55,7 +56,7 @@ def column_guides(model: Model) -> dict[str, ColumnGuide]:
 
 def _of_number(guide: ColumnGuide, known: np.ndarray, model: Model, name: str) -> ColumnGuide:
     dates = model.columns[name].dates
-    cell = iso_date if dates else float
+    cell: Callable[[float], Cell] = iso_date if dates else float
     low, typical, high = map(cell, np.quantile(known, [_USUAL[0], 0.5, _USUAL[1]], method="lower"))
     limits = model.pipeline.features.always(Limits).limits_.get(name)
     if dates:

@@ -14,7 +14,13 @@ VALUE_COLUMNS = ["low", "high", "photos_used", "as_of", "fsd", "grade", "flags"]
 
 def values_table(appraisal: Appraisal, target: str) -> pd.DataFrame:
     ours = [(name, getattr(appraisal, name)) for name in VALUE_COLUMNS]
-    return _table(appraisal.ids, (target, appraisal.value), *ours, *_parcels(appraisal), ("model", [appraisal.model] * len(appraisal.ids)))
+    return _table(
+        appraisal.ids,
+        (target, appraisal.value),
+        *ours,
+        *_parcels(appraisal),
+        ("model", [appraisal.model] * len(appraisal.ids)),
+    )
 
 
 def submission_table(appraisal: Appraisal, target: str) -> pd.DataFrame:

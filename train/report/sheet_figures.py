@@ -86,12 +86,13 @@ class Figures:
         if comps.distance_km.iloc[rows].notna().any():
             leading[LOCATION] = [Fact("Location", "", [_distance(each) for each in comps.distance_km.iloc[rows]])]
         lines = []
-        for line, names in ({name: [] for name in leading} | grid.lines).items():
-            facts = leading.get(line, []) + [self._stated(grid, rows, name) for name in names[:_FACTS_A_LINE]]
+        for line in sorted(leading | grid.lines, key=lambda line: line != MARKET):
+            stated = [self._stated(grid, rows, name) for name in grid.lines.get(line, [])[:_FACTS_A_LINE]]
+            facts = leading.get(line, []) + stated or [Fact(_label(line), "", [""] * len(rows))]
             amounts = adjustments.get(line, np.zeros(len(rows)))
             texts = [self.money.text(amount, self._fine, signed=True) if amount else "" for amount in amounts]
-            lines.append((line != MARKET, Line(facts or [Fact(_label(line), "", [""] * len(rows))], texts)))
-        return [line for _, line in sorted(lines, key=lambda each: each[0])]
+            lines.append(Line(facts, texts))
+        return lines
 
     def totals(self, grid: Grid, prices: np.ndarray, rows: np.ndarray) -> list[dict[str, str]]:
         """For these rows of the comps, which have these prices."""

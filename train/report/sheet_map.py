@@ -6,7 +6,7 @@ import numpy as np
 
 from train.numerics.geography import Map
 
-_SIZE = np.array([340, 220])
+_SIZE = np.array([300, 240])
 _MARGIN = 24
 _LEAST_KM = 0.25  # from the middle to the nearer edge
 _PIN_GAP = 17

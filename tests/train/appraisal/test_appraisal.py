@@ -113,9 +113,10 @@ def test_a_wide_table_is_explained_by_its_telling_columns_and_the_rest_as_one():
     finish = random.choice(["plain", "fine"], len(sales))
     sales["price"] *= np.exp(0.5 * waterfront + 0.15 * (finish == "fine"))
     sales = sales.join(pd.DataFrame(noise | labels | sizes | {"waterfront": waterfront, "finish": finish}))
-    valuation = predict(fit(sales, {"learners": [RIDGE]}).model, sales[:20], explain=True)
+    model = fit(sales, {"learners": [RIDGE]}).model
+    valuation = predict(model, sales[:20], explain=True)
     reasons = valuation.reasons.drop(columns="id")
-    assert len(reasons.columns.intersection(sales.columns)) == 100
+    assert sum(name in sales for group in model.reasons.groups.values() for name in group) == 100
     assert {"waterfront", "finish", "location", "market", "other columns"} <= set(reasons.columns)
     assert reasons.iloc[0].drop("typical home").idxmax() == "waterfront"
     np.testing.assert_allclose(reasons.sum(axis=1), valuation.values.price, rtol=1e-9)
