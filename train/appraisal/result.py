@@ -7,6 +7,23 @@ import pandas as pd
 
 
 @dataclass(frozen=True)
+class Grid:
+    """Homes and their comparables side by side. The array and the frames have an entry for each row of the comps."""
+
+    sales: np.ndarray
+    """Each comparable's position among the model's sales."""
+    parcels: np.ndarray | None
+    lines: dict[str, list[str]]
+    """What is adjusted for, each with the columns that state it."""
+    adjustments: pd.DataFrame
+    """By line, in the target's units. With the price, a row adds up to the adjusted price."""
+    home_facts: pd.DataFrame
+    comp_facts: pd.DataFrame
+    unadjusted: list[str]
+    """What a model of format 1 does not hold of its sales."""
+
+
+@dataclass(frozen=True)
 class Appraisal:
     """Each array has an entry for every home. One that gets no value has NaN and no grade, and its flags say why."""
 
@@ -25,7 +42,11 @@ class Appraisal:
     guess: np.ndarray
     """The value or, where there is none, a figure for a competition, which needs one on every row."""
     comps: pd.DataFrame | None = None
-    """Indexed by the home's position: rank, comp_id, price, date, distance_km and price_as_of."""
+    """Indexed by the home's position: rank, comp_id, price, date, distance_km, price_as_of and adjusted_price."""
+    grid: Grid | None = None
+    earlier_sales: pd.DataFrame | None = None
+    """The homes' own, where there are comps. Indexed likewise: id, date, price and price_as_of."""
+    parcels: pd.Series | None = None
     reasons: pd.DataFrame | None = None
     """Homes x parts, in the target's units. With `typical`, a row adds up to the value."""
     typical: float = np.nan

@@ -38,6 +38,7 @@ class TargetSettings(Section):
     price: Literal["auto", True, False]
     scale: Literal["auto", "log", "plain"]
     metric: MetricName
+    currency: str | None
 
 
 class CleaningSettings(Section):

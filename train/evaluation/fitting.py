@@ -1,6 +1,7 @@
 """From sales to a validated model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -14,11 +15,14 @@ from shared.tables.roles import sole
 from train.appraisal.calendar import no_dates
 from train.appraisal.comparables import Comparables
 from train.appraisal.known_homes import KnownHomes
+from train.appraisal.money import local_currency
 from train.appraisal.novelty import Novelty
 from train.appraisal.parts import find_parts
 from train.appraisal.ranges import Estimates
+from train.appraisal.rare_traits import rare_traits
 from train.appraisal.reasons import Reasons
 from train.appraisal.result import Appraisal
+from train.appraisal.training_sales import TrainingSales
 from train.cleaning.dataset import READING_KEYS, Dataset, prepare
 from train.cleaning.target import choose_scale_and_metric
 from train.compute.scheduler import blas_threads
@@ -38,6 +42,7 @@ from train.learners.registry import check_learners
 from train.model.model import Asked, Model, scaled_values
 from train.numerics.metrics import POSITIVE_ONLY, inside, scores
 from train.rows.blocks import BlockKey
+from train.rows.homes import Arrays, Homes
 from train.stack.pipeline import Pipeline
 from train.stack.training import Job, start_trainer
 
@@ -78,16 +83,30 @@ def fit(
     strengths = reasons.strengths(homes, value)
     calibration = _calibration(validation, settings, pipeline, fold_results, combined, reasons, strengths)
     known = KnownHomes().fit(homes, sale_time_columns(homes.numbers, settings.features.domain.columns))
+    novelty = Novelty().fit(homes)
+    by_date = np.argsort(homes.days, kind="stable")
+    sold = homes.take(by_date)
+    spread = float(pipeline.scale.transform(y).std())
+    comparables = Comparables(settings.comparables).fit(
+        pipeline.features.always(PhotoPooling).transform(sold),
+        strengths,
+        _look(pipeline),
+        traits=rare_traits(sold, reasons, value, spread),
+        mapped_areas=novelty.areas_,
+        spread=spread,
+    )
+    effects = reasons.media_effects(sold, value)
     used = sorted({BlockKey.of(block.kind, block.encoder) for block in pipeline.features.stored_blocks()})
     promise = calibration.promise(pipeline.scale, combined)
     model = Model(
         pipeline=pipeline,
         combiner=combiner,
         ranges=calibration.ranges(scored),
-        novelty=Novelty().fit(homes),
+        novelty=novelty,
         known=known,
-        reasons=reasons,
-        comparables=_comparables(data, validation, settings, pipeline, known, strengths),
+        reasons=reasons.grouped(homes, strengths),
+        sales=_sales(data, sold, data.training[by_date], settings, pipeline, known.keys(sold), effects),
+        comparables=comparables,
         conventions=data.conventions,
         strengths=strengths,
         promise=promise,
@@ -188,21 +207,28 @@ def _calibration(
     return Calibration(validation, config.ranges, estimates, scaled(validation.y), drift)
 
 
-def _comparables(
-    data: Dataset,
-    validation: Validation,
-    config: Config,
-    pipeline: Pipeline,
-    known: KnownHomes,
-    strengths: dict[str, float],
-) -> Comparables:
+def _sales(
+    data: Dataset, homes: Homes, rows: np.ndarray, config: Config, pipeline: Pipeline, keys: np.ndarray, effects: Arrays
+) -> TrainingSales:
+    """`homes` are the tables' `rows`, in order of date."""
+    return TrainingSales.of(
+        homes,
+        data.listings.cells.iloc[rows],
+        data.columns,
+        ids=data.subjects.ids.to_numpy(dtype=object)[rows],
+        keys=keys,
+        prices=data.y[rows],
+        texts=pipeline.features.text_columns(),
+        effects=effects,
+        currency=config.target.currency or (local_currency(homes.places) if data.price else ""),
+    )
+
+
+def _look(pipeline: Pipeline) -> BlockKey | None:
     """Photos are compared by the block that explains most, and by all of a home's rather than one room's."""
-    pooling = pipeline.features.always(PhotoPooling)
     gains = pipeline.features.always(Embeddings).gains_
-    look = min(pooling.widths_, key=lambda block: (bool(block.part), -gains[block]), default=None)
-    homes = pooling.transform(validation.homes)
-    ids = data.subjects.ids.to_numpy(dtype=object)[data.training]
-    return Comparables(config.comparables).fit(homes, known.keys(homes), ids, validation.y, strengths, look)
+    blocks = pipeline.features.always(PhotoPooling).widths_
+    return min(blocks, key=lambda block: (bool(block.part), -gains[block]), default=None)
 
 
 def _scores(config: Config, actual: np.ndarray, learners: np.ndarray, final: np.ndarray) -> Scores:
@@ -214,7 +240,7 @@ def _value_the_rest(model: Model, data: Dataset, config: Config) -> tuple[Apprai
     """Value the rows without a target and those held out. The latter are scored at their own dates."""
     if not len(data.to_value):
         return None, None
-    subjects = data.subjects.take(data.to_value)
+    subjects = replace(data.subjects, parcels=data.listings.parcels(data.columns)).take(data.to_value)
     learners = model.pipeline.predict(subjects.homes)
     holdout_scores = None
     if (known := np.isin(data.to_value, data.held_out)).any():

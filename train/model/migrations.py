@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from train.model.format_1_sales import recovered_sales
 from train.state import Record
 
 Fields = dict[str, Any]
@@ -18,7 +19,7 @@ _CLASSES: dict[str, tuple[str, dict[str, str | None]]] = {
     "Block": ("components", {}),
     "CatBoostModel": ("catboost file", {}),
     "Cells": ("partition", {}),
-    "Comparables": ("comparables", {}),
+    "Comparables": ("comparables", dict.fromkeys(["dated_", "ids_", "y_", "homes_", "days_", "places_"])),
     "Domain": ("domain", {"settings": None}),
     "Embeddings": ("embeddings", {"blocks_": "components_", "components_": "strongest_"}),
     "Formulas": ("formulas", {}),
@@ -124,6 +125,9 @@ def _from_format_1(old: Fields) -> Record:
         "promise": None,
         "conventions": Record("conventions", conventions),
     }
+    model["sales"] = recovered_sales(sales, model["pipeline"].fields, model["reasons"].fields["parts"])
+    latest = float(np.nanmax(sales["days_"])) if sales["dated_"] else None
+    sales |= {"latest_": latest, "traits_": [], "areas_": [], "spread_": 0.0}
     return Record("model", model | {name: old[name] for name in ("ranges", "novelty", "comparables", "strengths")})
 
 
@@ -241,4 +245,4 @@ def _reasons(old: Fields) -> Record:
             for field, key in covered
         ]
         parts[name] = Record("part", {"inputs": inputs})
-    return Record("reasons", {"parts": parts, "base": old["base_"]})
+    return Record("reasons", {"parts": parts, "base": old["base_"], "groups": {name: [name] for name in parts}})

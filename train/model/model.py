@@ -9,17 +9,21 @@ import pandas as pd
 
 from shared.errors import InputError, Option
 from shared.store.reader import Fingerprint
-from shared.tables.dates import asked_day, iso_date
+from shared.tables.dates import asked_day, iso_date, iso_dates
 from shared.tables.listings import Listings
 from shared.tables.roles import Column, named
+from train.appraisal.adjustments import Adjuster
 from train.appraisal.calendar import Calendar
 from train.appraisal.comparables import Comparables
+from train.appraisal.comparison import Comparison
 from train.appraisal.flags import Flags, say_nothing
 from train.appraisal.known_homes import KnownHomes
+from train.appraisal.money import Money
 from train.appraisal.novelty import Novelty
 from train.appraisal.ranges import Estimates, Ranges
-from train.appraisal.reasons import Reasons
+from train.appraisal.reasons import Reasons, in_units
 from train.appraisal.result import Appraisal
+from train.appraisal.training_sales import TrainingSales
 from train.combiners.choice import AnyCombiner
 from train.data.assemble import needed_columns
 from train.data.conventions import Conventions
@@ -29,7 +33,6 @@ from train.data.subjects import InputSchema, read_subjects
 from train.features.columns import Levels
 from train.features.history import History
 from train.features.id_neighbours import IdNeighbours
-from train.features.photo_pooling import PhotoPooling
 from train.model.identity import id_when_saved
 from train.model.promise import Promise
 from train.rows.homes import Homes, Subjects
@@ -72,6 +75,7 @@ class Model(Saved, tag="model"):
     novelty: Novelty
     known: KnownHomes
     reasons: Reasons
+    sales: TrainingSales
     comparables: Comparables
     conventions: Conventions
     strengths: dict[str, float]
@@ -111,6 +115,10 @@ class Model(Saved, tag="model"):
     @property
     def calendar(self) -> Calendar:
         return Calendar.of(self.pipeline.features)
+
+    @property
+    def money(self) -> Money:
+        return Money.of(self.columns, self.conventions.constants, self.sales.currency, self.pipeline.scale)
 
     def appraise(
         self,
@@ -168,6 +176,10 @@ class Model(Saved, tag="model"):
         def if_valued(figures: np.ndarray) -> np.ndarray:
             return np.where(valued, figures, np.nan)
 
+        comparison = Comparison()
+        if asked.comps:
+            comparison = self._comparison(homes, if_valued(scale.inverse(values)), asked.comps)
+        flags.noted |= comparison.flags
         return Appraisal(
             model=self.id,
             ids=subjects.ids,
@@ -177,10 +189,13 @@ class Model(Saved, tag="model"):
             fsd=if_valued(interval.deviation * scale.spread).round(4),
             grade=np.where(valued, interval.grade, ""),
             flags=flags.texts(),
-            as_of=_dates(self.calendar.days(homes)),
+            as_of=iso_dates(self.calendar.days(homes)),
             photos_used=homes.photo_counts * self.pipeline.features.uses_photos,
             guess=scale.inverse(np.where(subjects.sound, values, self.reasons.base)),
-            comps=self._comps(homes, valued, asked.comps) if asked.comps else None,
+            comps=comparison.comps,
+            grid=comparison.grid,
+            earlier_sales=comparison.earlier_sales,
+            parcels=subjects.parcels,
             reasons=self._reasons(homes, if_valued(scale.inverse(values))) if asked.explain else None,
             typical=float(scale.inverse(np.array(self.reasons.base))),
         )
@@ -191,7 +206,7 @@ class Model(Saved, tag="model"):
         flags = Flags.of(homes, self.pipeline, self.novelty, settings)
         flags.unlike |= subjects.unlike
         flags.noted["was trained on"] = self.known.trained_on(homes)
-        outside = self.novelty.outside_region(homes, self.comparables.places_, settings.far_km)
+        outside = self.novelty.outside_region(homes, self.sales.places, settings.far_km)
         flags.refused = subjects.refused | {
             "cells are shifted into the wrong columns": ~subjects.sound,
             "too little is known of this home": subjects.sound & say_nothing(homes, self.reasons.parts, self.strengths),
@@ -199,21 +214,11 @@ class Model(Saved, tag="model"):
         }
         return flags
 
-    def _comps(self, homes: Homes, valued: np.ndarray, count: int) -> pd.DataFrame:
-        pooled = self.pipeline.features.always(PhotoPooling).transform(homes)
-        found = self.comparables.nearest(pooled, self.known.keys(homes), count)
-        found = found[valued[found.row]]
-        sold = found.day.to_numpy()
-        change = self.calendar.change(sold, self.calendar.days(homes)[found.row])
-        comps = {
-            "rank": found["rank"].to_numpy(),
-            "comp_id": found.id.to_numpy(),
-            "price": found.price.to_numpy(),
-            "date": _dates(sold),
-            "distance_km": found.distance.to_numpy().round(3),
-            "price_as_of": self.pipeline.scale.moved(found.price.to_numpy(), change),
-        }
-        return pd.DataFrame(comps, index=found.row.to_numpy())
+    def _comparison(self, homes: Homes, values: np.ndarray, count: int) -> Comparison:
+        value = partial(scaled_values, self.pipeline, self.combiner)
+        adjuster = Adjuster.of(self.sales, self.reasons, self.strengths, self.comparables.traits_, value)
+        keys = self.known.keys(homes)
+        return Comparison.of(homes, keys, values, count, self.comparables, adjuster, self.pipeline, self.columns)
 
     def _reasons(self, homes: Homes, values: np.ndarray) -> pd.DataFrame:
         scale = self.pipeline.scale
@@ -221,12 +226,5 @@ class Model(Saved, tag="model"):
         typical = float(scale.inverse(np.array(self.reasons.base)))
         scaled = scale.transform(np.where(valued, values, typical))
         effects = self.reasons.effects(homes, scaled, partial(scaled_values, self.pipeline, self.combiner))
-        # In logs the effects multiply. Each gets the same share of the change in money as it has of the change in logs.
-        total = scaled - self.reasons.base
-        slope = np.where(valued, typical if scale.log else scale.spread, np.nan)
-        rate = np.divide(values - typical, total, out=slope, where=np.abs(total) > 1e-9)
-        return effects.mul(rate, axis=0)
-
-
-def _dates(days: np.ndarray) -> np.ndarray:
-    return np.array(["" if np.isnan(day) else iso_date(day) for day in days.tolist()], dtype=object)
+        amounts = np.where(valued[:, None], in_units(effects.to_numpy(dtype=float), typical, scale), np.nan)
+        return pd.DataFrame(amounts, columns=effects.columns)

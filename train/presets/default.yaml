@@ -12,6 +12,7 @@ target:
   price: auto # true or false. Only a price has nominal values to leave out
   scale: auto # log for a price or a long-tailed positive target, since errors are then proportional; else plain
   metric: auto # rmsle on the log scale, mae for heavy tails, else rmse. Also r2, mdape and ppe10
+  currency: null # a code or a sign for pages, such as CHF. Otherwise as the table shows it, or as is usual at its coordinates
 
 cleaning:
   nominal_share: 0.01 # under this share of the median price, a sale is a transfer

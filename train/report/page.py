@@ -51,12 +51,12 @@ def thumbnails(store: Path | None, wanted: dict[str, int]) -> dict[str, list[str
             if len(found[key]) < wanted[key]:
                 with suppress(UnreadablePhoto):
                     found[key].append(
-                        _thumbnail(decode(read_photo(beside_store(path, opened.path)), _THUMBNAIL[1] // 2))
+                        thumbnail(decode(read_photo(beside_store(path, opened.path)), _THUMBNAIL[1] // 2))
                     )
     return found
 
 
-def _thumbnail(image: Any) -> str:
+def thumbnail(image: Any) -> str:
     image.thumbnail(_THUMBNAIL)
     image.save(stream := io.BytesIO(), "JPEG", quality=80)
     return data_uri(stream.getvalue(), "jpeg")

@@ -135,6 +135,7 @@ class Subjects:
     """The rows that their table showed to be unlike the training data, under the words of their flag."""
     refused: Arrays = field(default_factory=dict)
     """Likewise, those that it showed can get no value."""
+    parcels: pd.Series | None = None
 
     def take(self, rows: np.ndarray) -> "Subjects":
         return Subjects(
@@ -143,6 +144,7 @@ class Subjects:
             self.sound[rows],
             {words: mask[rows] for words, mask in self.unlike.items()},
             {words: mask[rows] for words, mask in self.refused.items()},
+            None if self.parcels is None else self.parcels.iloc[rows],
         )
 
 

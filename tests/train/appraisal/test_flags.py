@@ -79,7 +79,7 @@ def test_some_rows_get_no_value_and_say_why_but_a_submission_has_them_all(model,
 def test_a_trained_home_is_flagged_and_is_not_its_own_comparable(ids):
     sales = market(200).drop(columns=["date"] if ids else ["date", "id"])
     valuation = predict(fit(sales).model, sales, comps=1)
-    assert set(valuation.values["flags"]) == {"was trained on"}
+    assert {flags.split("; the value is")[0] for flags in valuation.values["flags"]} == {"was trained on"}
     assert (valuation.comps.distance_km > 0).all()
     others = market(200, seed=1).assign(id=range(200))
     assert value(others)["flags"].str.contains("trained on").mean() <= 0.01  # a home can be like another by chance
