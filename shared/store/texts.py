@@ -1,7 +1,7 @@
 """The text that encoders see, and the digest that the store knows it by.
 
-This is part of the store's format: a change to what `prepared_text` gives changes digests. Money is masked in two
-stages, and older stores know texts by the first alone, so that stage must stay as it is.
+This is part of the store's format: a change to what `prepared_text` gives changes digests. Stores of format 1
+know texts by `format_1_text`, its first stage, so that must stay as it is.
 """
 
 import hashlib
@@ -12,6 +12,7 @@ from functools import cache
 
 import pandas as pd
 
+from shared.store.protected_traits import without_protected_traits
 from shared.tables.amount_words import WORDS
 from shared.tables.cells import MISSING
 
@@ -36,7 +37,7 @@ _TAG = re.compile(r"</?(?:br|p|b|i|u|em|strong|div|span|ul|ol|li)\b[^<>]{0,200}>
 
 @cache
 def _any_money() -> re.Pattern[str]:
-    """The second stage. Every repeat is bounded, so that time is linear in a text's length."""
+    """Every repeat is bounded, so that time is linear in a text's length."""
     words = {name: "|".join(patterns) for name, patterns in WORDS["masking"].items()}
     letter = r"[a-z\u00c0-\u06ff\u1e00-\u1eff]"  # of the scripts that put spaces between words
     number = r"(?>(?:\d{1,3}(?:[ '’]\d{3}(?!\d)){1,4}|\d{1,12})(?:[.,]\d{1,3}){0,4})(?!\d)"
@@ -64,12 +65,14 @@ def _any_money() -> re.Pattern[str]:
 
 
 def prepared_text(cell: str) -> str:
-    """A cell without markup or odd spacing, and with money masked: a price in the text is a leak."""
-    text = first_stage_text(cell)
-    return _any_money().sub("[price]", text) if re.search(r"\d|\[price", text) else text
+    """A cell without markup, odd spacing or protected traits, and with money masked: a price in the text is a leak."""
+    text = format_1_text(cell)
+    if re.search(r"\d|\[price", text):
+        text = _any_money().sub("[price]", text)
+    return without_protected_traits(text)
 
 
-def first_stage_text(cell: str) -> str:
+def format_1_text(cell: str) -> str:
     """The text with only English ways to write money masked."""
     text = html.unescape(_TAG.sub(" ", cell[:MAX_CHARACTERS]))
     text = " ".join(unicodedata.normalize("NFC", text).split())

@@ -24,7 +24,7 @@ from shared.store.reader import (
     stray_uploads,
     text_key,
 )
-from shared.store.texts import first_stage_text, prepared_texts, text_digest
+from shared.store.texts import format_1_text, prepared_texts, text_digest
 from shared.tables.listings import Listings
 from shared.tables.roles import Column, named, sole
 from train.data.media import Request
@@ -92,8 +92,8 @@ class Join:
     ) -> None:
         """`rows` marks the rows that take part, and `photoless` those of them that get none of their id's photos.
 
-        An older store may hold a text's vector from before all its money was masked. Only the rows marked
-        `only_valued` get such a vector, as a model must not learn from it.
+        An older store may hold a text's vector from before its prices and protected traits were taken out. Only the
+        rows marked `only_valued` get such a vector, as a model must not learn from it.
         """
         self.store = store
         self._listings = listings
@@ -101,7 +101,7 @@ class Join:
         self._rows = rows
         self._only_valued = np.zeros_like(rows) if only_valued is None else only_valued
         self._outdated: dict[str, np.ndarray] = {}
-        """By text column, the rows that get no vector because theirs may hold a price."""
+        """By text column, the rows that get no vector because theirs may hold a price or a protected trait."""
         self._keys = listings.photo_keys(columns)
         shown = rows & (self._keys != "")
         if photoless is not None:
@@ -129,7 +129,7 @@ class Join:
             return None
         texts = count(sum(map(len, self._outdated.values())), "text")
         return (
-            f"Not used, as they were made before the prices in them were masked: the vectors of {texts}. "
+            f"Not used, as they were made before prices or protected traits were taken out: the vectors of {texts}. "
             f"To refresh them, run:\n  {self._extract_command(blocks)}"
         )
 
@@ -181,6 +181,7 @@ class Join:
             np.append(starts, len(links.rows)),
             {encoder: _StoredPhotos(self.store, encoder, links.stored) for encoder in encoders},
             {encoder: self._prompts(encoder) for encoder in encoders},
+            names=self.store.rows["photos"].path.iloc[links.stored].to_numpy(dtype=object),
         )
         texts = {block: self._text_vectors(block) for block in blocks if block.kind == TEXTS}
         return replace(homes, photos=photos, photo_sets=photo_sets, vectors=texts)
@@ -192,7 +193,7 @@ class Join:
         rows = texts.index.to_numpy()
         stored, failed = self._find_texts(texts.tolist())
         lacking = np.flatnonzero((stored < 0) & ~failed)
-        stored[lacking], failed[lacking] = self._find_texts(list(map(first_stage_text, cells[rows[lacking]])))
+        stored[lacking], failed[lacking] = self._find_texts(list(map(format_1_text, cells[rows[lacking]])))
         self._outdated[column] = rows[lacking[(stored[lacking] >= 0) & ~self._only_valued[rows[lacking]]]]
         linked = ~failed & ~np.isin(rows, self._outdated[column])
         return _Links(rows[linked], stored[linked])

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shared.store.texts import MAX_CHARACTERS, first_stage_text, prepared_text
+from shared.store.texts import MAX_CHARACTERS, format_1_text, prepared_text
 
 PRICES = ["${:,}", "£{}", "{:,} USD", "{} euros", "EUR {:,}", "asking {}", "Sold for {:,}", "price: {}", "{:,}"]
 
@@ -101,4 +101,4 @@ def test_a_long_run_of_numbers_is_masked_quickly(piece):
 
 
 def test_the_first_stage_gives_what_older_stores_hold():
-    assert first_stage_text("$450,000 or ₹40 Lac or 4,5 tỷ") == "[price] or [price] Lac or 4,5 tỷ"
+    assert format_1_text("$450,000 or ₹40 Lac or 4,5 tỷ") == "[price] or [price] Lac or 4,5 tỷ"

@@ -9,8 +9,8 @@ import pytest
 
 from scripts.town import town_listings
 from shared.errors import InputError
-from shared.store.reader import open_store
-from shared.store.texts import first_stage_text
+from shared.store.reader import open_store, read_vectors
+from shared.store.texts import format_1_text
 from shared.store.upload_queue import UploadQueue
 from tests.stores import store_for_town, write_store
 from tests.train.conftest import QUICK, fit, rmsle, value
@@ -167,13 +167,24 @@ def test_photos_travel_to_a_cluster_that_has_no_store():
     np.testing.assert_array_equal(found["photos/clip"], pooled(LISTINGS)["photos/clip"])
 
 
-def with_prices_in_titles(listings, rows):
-    return listings.assign(title=listings.title.mask(listings.index < rows, listings.title + ", 40 Lac"))
+def test_each_photo_has_its_path_in_the_order_of_the_vectors():
+    write_store(photos=[(2, "c", [2, 1]), (1, "a", [1, 1]), (1, "b", [1, 2])], seen=LISTINGS.id)
+    with open_store(Path("embeddings.h5")) as store:
+        sales = read_sales([LISTINGS[::-1].drop(columns="title")], None, store)
+        join = Join(store, sales.listings, store.sources.columns, np.ones(200, dtype=bool))
+        photos = join.attach(Homes.blank(200), join.blocks()).photos
+        assert [name[:8] for name in photos.names] == ["images/2", "images/1", "images/1"]
+        stored = read_vectors("embeddings.h5", "clip").droplevel("listing_id")
+        np.testing.assert_array_equal(photos.vectors["clip"][:], stored.loc[photos.names])
+
+
+def with_prices_in_titles(listings, rows, words="40 Lac"):
+    return listings.assign(title=listings.title.mask(listings.index < rows, listings.title + f", {words}"))
 
 
 def write_older_store(monkeypatch, listings, hidden):
     with monkeypatch.context() as older:
-        older.setattr("tests.stores.prepared_text", first_stage_text)
+        older.setattr("tests.stores.prepared_text", format_1_text)
         store_for_town(listings, hidden)
 
 
@@ -187,9 +198,9 @@ def test_a_vector_from_before_its_price_was_masked_serves_for_valuing(monkeypatc
     assert with_older.equals(value(new))
 
 
-@pytest.mark.parametrize("priced", [50, 200])
-def test_a_vector_from_before_its_price_was_masked_is_not_learned_from(monkeypatch, priced):
-    listings = with_prices_in_titles(LISTINGS, priced)
+@pytest.mark.parametrize(("priced", "words"), [(50, "in a white area"), (200, "40 Lac")])
+def test_a_vector_made_with_a_price_or_a_protected_trait_is_not_learned_from(monkeypatch, priced, words):
+    listings = with_prices_in_titles(LISTINGS, priced, words)
     write_older_store(monkeypatch, listings, HIDDEN)
     assert ("texts/clip" in fit(listings).model.encoders) == (priced < 200)
 
