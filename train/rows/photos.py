@@ -30,6 +30,8 @@ class Photos:
     """By encoder and then by phrase, for the encoders that put words and photos in one space."""
     pooled: dict[BlockKey, np.ndarray] = field(default_factory=dict)
     """The blocks made of all the sets. No target goes into them, so the folds of one model share them."""
+    names: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=object))
+    """Each photo's path as the store has it, in the order of the vectors. Empty if they came from no store."""
 
     @property
     def sets(self) -> int:
