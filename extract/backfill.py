@@ -112,7 +112,8 @@ class Backfill:
         skipped = set(self._store.rows["skipped"].path.tolist())
         digests = {digest for digest in texts if text_key(digest) not in skipped}
         for name, seen in self._lacking(kind, digests).items():
-            if pipeline := self._engine.text_pipeline(name):
+            load = self._engine.prompt_pipeline if kind == "prompts" else self._engine.text_pipeline
+            if pipeline := load(name):
                 todo = [(digest, text) for digest, text in texts.items() if digest not in seen]
                 self._drain(kind, f"{kind} ({name})", pipeline.run(todo), len(todo))
                 del pipeline

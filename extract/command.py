@@ -23,7 +23,8 @@ def add_encoder_options(parser: argparse.ArgumentParser) -> None:
         "--encoders",
         type=lambda text: [name.strip() for name in text.split(",") if name.strip()],
         metavar="NAME,...",
-        help="of resnet50, convnext, clip, deberta and minilm (default: all), or a hub id, a folder or NAME=FOLDER",
+        help="the sets fast, default and best; names such as clip, siglip2 and multilingual; hub ids, folders or "
+        "NAME=FOLDER (default: what the store was begun with)",
     )
     option(
         "--precision",

@@ -19,10 +19,12 @@ from shared.store.texts import prepared_text
 
 
 class Embedder:
-    """One encoder, loaded once. `encoder` is whatever --encoders takes."""
+    """One encoder, loaded once. `encoder` is whatever --encoders takes, but a set."""
 
     def __init__(self, encoder: str = "clip", *, device: str = "auto", precision: str = "auto") -> None:
-        (choice,) = choose_encoders([encoder], Store(Path(), None))
+        choice, *others = choose_encoders([encoder], Store(Path(), None))
+        if others:
+            raise InputError(f'"{encoder}" is a set of encoders.', f'Name one, such as "{choice.name}".')
         self._engine = Engine([choice], Hardware(device, precision), silent)
         self._name = choice.name
         self._engine.check_demands()
@@ -33,7 +35,7 @@ class Embedder:
 
     @cached_property
     def _texts(self) -> TextPipeline | None:
-        return self._engine.text_pipeline(self._name)
+        return self._engine.text_pipeline(self._name) if self._engine.names("texts") else None
 
     def photos(self, paths: Sequence[Path | str]) -> np.ndarray:
         """Float16 vectors, of shape (paths, dim). A file that cannot be read raises `InputError`."""
@@ -51,7 +53,7 @@ class Embedder:
         return self._rows(keys, self._photos.run(tasks, len(keys)))
 
     def texts(self, texts: Sequence[str]) -> np.ndarray:
-        """Float16 vectors, of shape (texts, dim), with money masked as it is for the store."""
+        """Float16 vectors, of shape (texts, dim), of the texts as they are prepared for the store."""
         if not self._texts:
             raise InputError(f'"{self._name}" does not embed text.', "Choose clip, minilm or deberta.")
         keys = [prepared_text(text) for text in texts]

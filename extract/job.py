@@ -6,8 +6,9 @@ from pathlib import Path
 
 from extract.backfill import Backfill
 from extract.cluster.engine import RayEngine
-from extract.encoders.choice import choose_encoders
+from extract.encoders.choice import MULTILINGUAL, Choice, choose_encoders, encoders_to_remember
 from extract.find.inventory import Inventory, take_inventory
+from extract.find.language import mostly_english
 from extract.inference.engine import Engine, Hardware
 from extract.process.stopwatch import take_times
 from extract.summary import Summary, Tally
@@ -18,6 +19,7 @@ from shared.cli.output import Say, silent
 from shared.store.reader import (
     DEFAULT_STORE,
     Kind,
+    Store,
     among,
     beside_store,
     open_store,
@@ -49,10 +51,11 @@ def extract(
     take_times()
     check_writable(path)
     with open_store(path, may_be_new=True) as current, Parts(path) as parts, ExitStack() as cluster:
-        choices = choose_encoders(encoders, current)
+        inventory = take_inventory(Path(images) if images else None, tables, roles or {}, current, prune=prune, say=say)
+        choices = _choices(encoders, inventory, current, say)
+        inventory.sources.encoders = encoders_to_remember(choices, current)
         hardware = Hardware(device, precision, runtime, require_gpu)
         engine = RayEngine(choices, hardware, say, ray, cluster) if ray else Engine(choices, hardware, say)
-        inventory = take_inventory(Path(images) if images else None, tables, roles or {}, current, prune=prune, say=say)
         engine.check_demands()
         backfill = Backfill(inventory, current, parts, engine, prune=prune, show_progress=say is not silent)
         backfill.run()
@@ -60,6 +63,16 @@ def extract(
         update = backfill.update(sales={relative_to_store(table, path) for table in sold})
         published = publish(current, update, parts)
         return _summary(update, inventory, backfill, engine, path, published)
+
+
+def _choices(asked: Path | str | Sequence[str] | None, inventory: Inventory, store: Store, say: Say) -> list[Choice]:
+    english = mostly_english(inventory.texts)
+    choices = choose_encoders(asked, store, english=english)
+    if not english and any(choice.name == MULTILINGUAL for choice in choices):
+        say(f"The texts are mostly not in English, so {MULTILINGUAL} embeds them.")
+    elif not english and not asked:
+        say(f"The texts are mostly not in English. For an encoder that reads them, run --encoders {MULTILINGUAL} once.")
+    return choices
 
 
 def _paths(given: Path | str | Sequence[Path | str]) -> list[Path]:

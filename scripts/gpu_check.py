@@ -55,6 +55,7 @@ def check_photos(scratch: Path, options: argparse.Namespace) -> bool:
     checkpoints = {
         "resnet50": made.timm_checkpoint(scratch / "resnet50", "resnet50.a1_in1k"),
         "convnext": made.timm_checkpoint(scratch / "convnext", "convnext_tiny.fb_in22k_ft_in1k"),
+        "siglip2": made.siglip_checkpoint(scratch / "siglip2", small=False),
     }
     if _has("open_clip"):
         checkpoints["clip"] = made.clip_checkpoint(scratch / "clip", small=False)
@@ -141,7 +142,7 @@ def check_texts(scratch: Path, options: argparse.Namespace) -> bool:
         tower = load_text_tower(Choice(name, str(folder), True).fetch())
         assert tower
         runner = Runner(TorchRuntime(tower.network, device), _gpu_failed)
-        pipeline = TextPipeline(name, tower.tokenizer, runner, device)
+        pipeline = TextPipeline(name, tower.tokenizer, runner, device, 0)
         start = time.perf_counter()
         batches = pipeline.run((str(at), text) for at, text in enumerate(texts))
         ours = {key: vector for batch in batches for key, vector in zip(*batch.vectors[name], strict=True)}

@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import save_file
 
 from scripts.town import town_listings
+from shared.store.prompts import PROMPTS
 
 _TOY_TEXT = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
 
@@ -54,6 +55,29 @@ def clip_checkpoint(folder: Path, *, small: bool, seed: int = 0) -> Path:
         config["text_cfg"] |= {"width": 32, "heads": 2, "layers": 2}
     (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
     save_file(open_clip.CLIP(**config).state_dict(), folder / "open_clip_model.safetensors")
+    return folder
+
+
+def siglip_checkpoint(folder: Path, *, small: bool, seed: int = 0) -> Path:
+    """As SigLIP 2 is published: a photo is squeezed whole, and a text is padded and has no mask."""
+    import tokenizers
+    import transformers
+
+    _start(folder, seed)
+    words = ["<pad>", "<unk>", *sorted({word for prompt in PROMPTS for word in prompt.split()})]
+    splitter = tokenizers.Tokenizer(tokenizers.models.WordLevel({word: at for at, word in enumerate(words)}, "<unk>"))
+    splitter.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=splitter, pad_token="<pad>", unk_token="<unk>", model_input_names=["input_ids"]
+    )
+    tokenizer.save_pretrained(folder)
+    side = 64 if small else 224
+    processor = {"image_processor_type": "SiglipImageProcessor", "resample": 2, "size": {"height": side, "width": side}}
+    (folder / "preprocessor_config.json").write_text(json.dumps(processor))
+    shape = _TOY_TEXT if small else {}
+    text = shape | {"vocab_size": len(words), "pad_token_id": 0, "bos_token_id": None, "eos_token_id": None}
+    config = transformers.SiglipConfig(text_config=text, vision_config=shape | {"image_size": side})
+    transformers.SiglipModel(config).save_pretrained(folder)
     return folder
 
 

@@ -3,6 +3,7 @@
 It shares no code with `extract`: each encoder in turn, its own transform, a DataLoader, batch 32, float32.
 """
 
+import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -40,11 +41,35 @@ def _is_clip(checkpoint: Path) -> bool:
     return (checkpoint / "open_clip_config.json").exists()
 
 
+def _is_siglip(checkpoint: Path) -> bool:
+    return (
+        not _is_clip(checkpoint) and json.loads((checkpoint / "config.json").read_text()).get("model_type") == "siglip"
+    )
+
+
+class _SiglipPhotos(torch.nn.Module):
+    def __init__(self, checkpoint: Path) -> None:
+        import transformers
+
+        super().__init__()
+        self.model = transformers.AutoModel.from_pretrained(checkpoint).vision_model.eval()
+        self.processor = transformers.AutoImageProcessor.from_pretrained(checkpoint)
+
+    def transform(self, image: Image.Image) -> torch.Tensor:
+        return self.processor(image, return_tensors="pt")["pixel_values"][0]
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        return self.model(pixels).pooler_output
+
+
 def photo_model(checkpoint: Path) -> tuple[Any, Any]:
     """The model and its transform."""
     if _is_clip(checkpoint):
         model, _, transform = _open_clip(checkpoint)
         return model.visual.eval(), transform
+    if _is_siglip(checkpoint):
+        model = _SiglipPhotos(checkpoint)
+        return model, model.transform
     import timm
 
     model = timm.create_model(f"local-dir:{checkpoint}", pretrained=True, num_classes=0).eval()
@@ -73,5 +98,8 @@ def text_vectors(checkpoint: Path, texts: Sequence[str], max_tokens: int = 256) 
 
     model = transformers.AutoModel.from_pretrained(checkpoint, dtype=torch.float32).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
+    if _is_siglip(checkpoint):
+        padded = tokenizer(list(texts), padding="max_length", max_length=64, return_tensors="pt")
+        return model.get_text_features(**padded).pooler_output.numpy()
     alone = (tokenizer(text, truncation=True, max_length=max_tokens, return_tensors="pt") for text in texts)
     return np.stack([model(**tokens).last_hidden_state[0].mean(dim=0).numpy() for tokens in alone])

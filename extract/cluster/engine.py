@@ -90,6 +90,9 @@ class RayEngine(Engine):
     def text_pipeline(self, name: str) -> Any:
         return self._pipeline("texts", [name], 0, self.device.most_texts)
 
+    def prompt_pipeline(self, name: str) -> Any:
+        return self._pipeline("prompts", [name], 0, self.device.most_texts)
+
     def _pipeline(self, kind: Kind, names: Iterable[str], expected: int, size: int) -> "RayPipeline | None":
         checkpoints = [self.checkpoint(name, download=True) for name in names]
         found = [each for each in checkpoints if each and kind in each.kinds]

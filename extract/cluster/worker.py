@@ -70,7 +70,10 @@ class Worker:
 
 
 def _load(assignment: Assignment) -> tuple[Engine, Any]:
-    choices = [Choice(name, source, named=True) for name, (_, source) in assignment.encoders.items()]
+    choices = [
+        Choice(name, source, named=True, reads_windows=fingerprint.reads_windows)
+        for name, (fingerprint, source) in assignment.encoders.items()
+    ]
     engine = Engine(choices, assignment.hardware, silent)
     for name, (fingerprint, source) in assignment.encoders.items():
         checkpoint = engine.checkpoint(name, download=True)
@@ -82,4 +85,6 @@ def _load(assignment: Assignment) -> tuple[Engine, Any]:
             raise InputError(f'"{name}" has other weights there than here.', f"Give every node the same {source}.")
     if assignment.kind == "photos":
         return engine, engine.photo_pipeline(assignment.encoders, assignment.expected)
+    if assignment.kind == "prompts":
+        return engine, engine.prompt_pipeline(*assignment.encoders)
     return engine, engine.text_pipeline(*assignment.encoders)

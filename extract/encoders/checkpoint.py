@@ -15,6 +15,9 @@ from shared.store.reader import KINDS, Fingerprint, Kind
 
 # Raise this when a change here or in decoding moves vectors, so that old and new ones never mix.
 _PREPARATION = 1
+# CLIP's kind pays several times as much for a token, so it reads four windows of a text at most. Others read it all.
+_CLIP_HALVINGS = 2
+_HALVINGS = 10
 _CLIP_CONFIG = "open_clip_config.json"
 _PHOTO_CONFIG = "preprocessor_config.json"
 _TOKENIZERS = [
@@ -49,6 +52,8 @@ class Checkpoint:
     source: str
     """The hub id or folder that it came from."""
     folder: Path
+    reads_windows: bool = True
+    """Otherwise only the start of a long text, as the store that it continues has done."""
 
     def settings(self, name: str) -> dict[str, Any]:
         path = self.folder / name
@@ -93,10 +98,22 @@ class Checkpoint:
         return int(self.settings("sentence_bert_config.json").get("max_seq_length") or 512)
 
     @property
+    def halvings(self) -> int:
+        """How many times over a long text is halved into windows."""
+        if not self.reads_windows:
+            return 0
+        return _CLIP_HALVINGS if "photos" in self.kinds else _HALVINGS
+
+    @property
     def pools_first_token(self) -> bool:
         return bool(self.settings("1_Pooling/config.json").get("pooling_mode_cls_token"))
 
     def fingerprint(self, kind: Kind) -> Fingerprint:
+        fingerprint = self.network_fingerprint(kind)
+        return fingerprint.over_windows() if kind == "texts" and self.reads_windows else fingerprint
+
+    def network_fingerprint(self, kind: Kind) -> Fingerprint:
+        """Of one pass through the network."""
         configs = [_CLIP_CONFIG if self.library == "open_clip" else "config.json"]
         pooling = "the model's own"
         limit = ""

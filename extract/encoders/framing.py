@@ -21,9 +21,13 @@ class Framing:
     crop: int
     bicubic: bool
     """Otherwise bilinear."""
+    whole: bool = False
+    """Whether all of the photo is squeezed into the square instead."""
 
     def box(self, width: int, height: int) -> tuple[float, float, float, float]:
         """The part of the photo that is kept, rounded just as torchvision's Resize and CenterCrop round it."""
+        if self.whole:
+            return 0, 0, width, height
         left, right = self._span(width, min(width, height))
         top, bottom = self._span(height, min(width, height))
         return left, top, right, bottom

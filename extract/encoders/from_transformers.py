@@ -8,9 +8,12 @@ import transformers
 from PIL import Image
 
 from extract.encoders.checkpoint import Checkpoint, Unavailable
+from extract.encoders.framing import Framing, View
 from extract.encoders.tokenizer import Tokenizer
 from extract.encoders.towers import Network, PhotoNetwork, PhotoTower, TextTower, Towers
 from shared.overrides import Override
+
+_ROUNDING = 2  # levels of 255, by which two libraries' resizing may differ
 
 
 def _swap_chatter(wanted: tuple[int, bool]) -> tuple[int, bool]:
@@ -88,5 +91,19 @@ def _photo_tower(checkpoint: Checkpoint, model: Any, both: bool, *, has_pooler: 
 
     mean = processor.image_mean if processor.do_normalize else [0.0] * 3
     std = processor.image_std if processor.do_normalize else [1.0] * 3
-    side = round(max(view(Image.new("RGB", (64, 64))).shape) / 0.875)  # the tightest usual crop
-    return PhotoTower(PhotoNetwork(model, run, mean, std), view, side)
+    network = PhotoNetwork(model, run, mean, std)
+    size = max(view(Image.new("RGB", (64, 64))).shape)
+    if framing := _whole_frame(view, size):
+        return PhotoTower(network, framing, size)
+    return PhotoTower(network, view, round(size / 0.875))  # the tightest usual crop
+
+
+def _whole_frame(view: View, size: int) -> Framing | None:
+    """The view as data, if it only squeezes a photo into a square. Trying it is surer than reading its settings."""
+    noise = Image.fromarray(np.random.default_rng(0).integers(64, 192, (size + 50, 2 * size, 3), dtype=np.uint8))
+    expected = view(noise).astype(int)  # (height, width, 3)
+    for bicubic in (False, True):
+        framing = Framing(size, size, bicubic, whole=True)
+        if expected.shape == (size, size, 3) and np.abs(framing(noise) - expected).max() <= _ROUNDING:
+            return framing
+    return None

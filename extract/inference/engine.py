@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -112,7 +112,9 @@ class Engine:
         return [
             name
             for name, choice in self.choices.items()
-            if kind in (self._checkpoints.get(name) or choice).kinds and name not in self.unavailable
+            if kind in choice.kinds
+            and kind in self._checkpoints.get(name, choice).kinds
+            and name not in self.unavailable
         ]
 
     def checkpoint(self, name: str, *, download: bool) -> Checkpoint | None:
@@ -160,7 +162,19 @@ class Engine:
             # Half precision can fail on length or on padding alone, which the first real batch may lack.
             runner.choose(tower.tokenizer.padded(tower.tokenizer.samples()[1:]))
         self._runners[f"{name} on texts"] = runner
-        return TextPipeline(name, tower.tokenizer, runner, device)
+        return TextPipeline(name, tower.tokenizer, runner, device, self._checkpoints[name].halvings)
+
+    @plain_memory_errors()
+    def prompt_pipeline(self, name: str) -> TextPipeline | None:
+        """In torch's float32 on the CPU: a few phrases would not repay converting a text tower, or a copy of it."""
+        with timed("load models"):
+            tower = self._loaded(name, load_text_tower)
+            if not tower:
+                return None
+            from extract.runtimes.with_torch import TorchRuntime
+
+            device = replace(self.device, kind="cpu", half=False)
+            return TextPipeline(name, tower.tokenizer, Runner(TorchRuntime(tower.network, device)), device, 0)
 
     @property
     def _tuned(self) -> bool:
@@ -175,7 +189,7 @@ class Engine:
         from extract.runtimes.with_torch import TorchRuntime
 
         if self._converts:
-            fingerprint = self._checkpoints[name].fingerprint("texts")
+            fingerprint = self._checkpoints[name].network_fingerprint("texts")
             with self._or_in_torch(name):
                 if converted := with_openvino.for_texts(fingerprint, self.device, tower):
                     return converted

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from extract.encoders.tokenizer import Tokenizer
+from extract.encoders.tokenizer import Tokenizer, Windows
 from extract.inference.batch import EncodedBatch
 from extract.process.stopwatch import timed
 from extract.process.streams import in_batches, in_threads
@@ -13,10 +13,13 @@ from extract.runtimes.device import Device
 from extract.runtimes.runner import Runner
 
 _SORTED_TEXTS = 8_192
+_TOKENISED_TEXTS = 256
 
 
 class TextPipeline:
-    def __init__(self, name: str, tokenizer: Tokenizer, runner: Runner, device: Device) -> None:
+    def __init__(self, name: str, tokenizer: Tokenizer, runner: Runner, device: Device, halvings: int) -> None:
+        """`halvings` is how many times over a long text may be halved into windows."""
+        self._halvings = halvings
         self._name = name
         self._tokenizer = tokenizer
         self._tokenising = threading.Lock()
@@ -31,27 +34,46 @@ class TextPipeline:
         """For a caller that keeps `device.lanes` threads of its own."""
         return [self._encode(batch) for batch in self.batches(texts)]
 
-    def batches(self, texts: Iterable[tuple[str, str]]) -> Iterator[dict[str, list[int]]]:
-        """Texts of like length together, so that little of the work is padding."""
-        device = self._device
-        for window in in_batches(texts, _SORTED_TEXTS):
+    def batches(self, texts: Iterable[tuple[str, str]]) -> Iterator[dict[str, Windows]]:
+        """Texts with windows of like length together, so that little of the work is padding."""
+        for some in in_batches(texts, _SORTED_TEXTS):
             with self._tokenising, timed("tokenise"):
-                tokens = []
-                for part in in_batches(window, 256):
-                    tokens += self._tokenizer.tokenize([text for _, text in part])
-            order = sorted(range(len(window)), key=lambda at: -len(tokens[at]))
-            start = 0
-            while start < len(order):
-                longest = max(1, len(tokens[order[start]]))
-                most_rows = max(1, device.tokens_per_batch // longest)
-                rows = order[start : start + most_rows]
-                padding = np.cumsum([longest - len(tokens[at]) for at in rows])
-                rows = rows[: np.searchsorted(padding, device.padding_per_batch, side="right")]
-                yield {window[at][0]: tokens[at] for at in rows}
-                start += len(rows)
+                windows = []
+                for part in in_batches(some, _TOKENISED_TEXTS):
+                    windows += self._tokenizer.windows([text for _, text in part], self._halvings)
+            keyed = [(digest, rows) for (digest, _), rows in zip(some, windows, strict=True)]
+            yield from self._filled(sorted(keyed, key=lambda pair: -_width(pair[1])))
 
-    def _encode(self, batch: dict[str, list[int]]) -> EncodedBatch:
-        encoded = EncodedBatch(len(batch), tokens={digest: len(row) for digest, row in batch.items()})
+    def _filled(self, texts: list[tuple[str, Windows]]) -> Iterator[dict[str, Windows]]:
+        """From texts in order of falling width. One text's windows stay together, though they overfill a batch."""
+        batch: dict[str, Windows] = {}
+        width = size = padding = 0
+        for digest, windows in texts:
+            size += width * len(windows)
+            padding += (width - _width(windows)) * len(windows)
+            if batch and (size > self._device.tokens_per_batch or padding > self._device.padding_per_batch):
+                yield batch
+                batch = {}
+            if not batch:
+                width = _width(windows)
+                size = width * len(windows)
+                padding = 0
+            batch[digest] = windows
+        yield batch
+
+    def _encode(self, batch: dict[str, Windows]) -> EncodedBatch:
+        """A text's vector is the mean of its windows', weighted by their tokens."""
+        rows = [row for windows in batch.values() for row in windows]
         with timed(f"run {self._name} on texts"):
-            encoded.add(self._name, list(batch), self._runner(*self._tokenizer.padded(batch.values())))
+            vectors = self._runner(*self._tokenizer.padded(rows))  # (rows, dim)
+        weights = np.array([max(1, len(row)) for row in rows])[:, None]
+        starts = np.cumsum([0, *map(len, batch.values())])[:-1]  # (texts,)
+        means = np.add.reduceat(vectors * weights, starts) / np.add.reduceat(weights, starts)  # (texts, dim)
+        tokens = {digest: sum(map(len, windows)) for digest, windows in batch.items()}
+        encoded = EncodedBatch(len(batch), tokens=tokens)
+        encoded.add(self._name, list(batch), means.astype(np.float16))
         return encoded
+
+
+def _width(windows: Windows) -> int:
+    return max(map(len, windows))

@@ -65,6 +65,7 @@ class Update:
             columns=new.columns or old.columns,
             to_value=[table for table in tables if table in unsold],
             samples=new.samples if new.tables else old.samples,
+            encoders=old.encoders | new.encoders,
         )
 
 

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -32,6 +32,7 @@ UPLOADED = "upload:"
 """What the path of a photo that came through the service starts with."""
 CHUNK_ROWS = 4_096
 _LONGEST_GAP = 32  # rows that are read and thrown away, rather than starting another read
+_OVER_WINDOWS = ", over windows"
 Cells = dict[str, list[str]]
 """A table's cells, by column."""
 
@@ -43,6 +44,18 @@ class Fingerprint:
     weights: str
     preprocessing: str
     pooling: str
+
+    @property
+    def reads_windows(self) -> bool:
+        """Whether a long text's vector is the mean of its windows'. In format 1 it is that of the text's start."""
+        return self.pooling.endswith(_OVER_WINDOWS)
+
+    def over_windows(self) -> "Fingerprint":
+        return replace(self, pooling=self.pooling + _OVER_WINDOWS)
+
+    def serves(self, learned: "Fingerprint") -> bool:
+        """Whether a model may value these vectors. One that learned from texts' starts can take whole texts."""
+        return self in (learned, learned.over_windows())
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,8 @@ class Sources:
     """Those of `tables` that were only brought in to be valued, and are never learned from. The others are sales."""
     samples: list[Cells] = field(default_factory=list)
     """From each table, some homes that have photos, by which to notice that their ids have passed to other homes."""
+    encoders: dict[str, list[Kind]] = field(default_factory=dict)
+    """What a run that names none goes on with, beside those that have vectors. If empty, the defaults of format 1."""
 
 
 def frame(group: str, rows: object = None) -> pd.DataFrame:

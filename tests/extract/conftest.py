@@ -18,8 +18,10 @@ def toys(tmp_path_factory):
 
 @pytest.fixture
 def toy_defaults(toys, monkeypatch):
-    """Makes the toys the default encoders."""
-    from extract.encoders.choice import DEFAULTS
+    """Makes the toys the default encoders. SigLIP 2 is left to the tests that put it back, which saves time."""
+    from extract.encoders.choice import DEFAULTS, OTHERS
 
+    monkeypatch.delitem(DEFAULTS, "siglip2")
+    monkeypatch.setitem(OTHERS, "multilingual", (str(toys["minilm"]), ("texts",)))
     for name, folder in toys.items():
         monkeypatch.setitem(DEFAULTS, name, (str(folder), DEFAULTS[name][1]))

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import transformers
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
-from extract.encoders.checkpoint import Unavailable
+from extract.encoders.checkpoint import Checkpoint, Unavailable
 from extract.encoders.choice import DEFAULTS, Choice
 from extract.job import extract
 from extract.runtimes import with_openvino
@@ -20,9 +21,10 @@ from extract.runtimes.runner import cosines
 from scripts import random_checkpoints, stock
 from scripts.town import draw_house, write_town
 from shared.errors import InputError
+from shared.store.reader import read_vectors, stored_blocks
 from shared.store.texts import text_digest
 
-TEXTS = ["Cottage", "House, luxury designer interior", "bright, updated rooms " * 150, "Château à vendre 🏠"]
+TEXTS = ["Cottage", "House, luxury designer interior", "bright, updated rooms " * 15, "Château à vendre 🏠"]
 
 
 def write_listings(sizes):
@@ -47,6 +49,8 @@ def least_cosine(name, folder):
             found += [
                 *cosines(store["texts"][name][:], stock.text_vectors(folder, texts, 512 if name == "deberta" else 256))
             ]
+        if name in store["prompts"]:
+            found += [*cosines(store["prompts"][name][:], stock.text_vectors(folder, store["prompts/text"].asstr()[:]))]
     return np.min(found)
 
 
@@ -66,8 +70,11 @@ def test_every_family_matches_its_library(toys, toy_defaults, monkeypatch, runti
 
 @pytest.mark.parametrize("name", DEFAULTS)
 def test_the_real_weights_match_their_library(name):
+    choice = Choice(name, DEFAULTS[name][0], named=True)
+    if name == "siglip2" and not os.environ.get("HOMEWORTH_TEST_SIGLIP2"):
+        pytest.skip("its weights are 1.5 GB: set HOMEWORTH_TEST_SIGLIP2=1")
     try:
-        folder = Choice(name, DEFAULTS[name][0], named=True).fetch().folder
+        folder = choice.fetch().folder
     except Unavailable as error:
         pytest.skip(str(error))
     write_listings([(770, 575), (3024, 4032)])
@@ -81,6 +88,43 @@ def test_each_kind_of_convnext_matches_in_usual_and_leftover_batches(architectur
     write_listings([(96, 64 + at) for at in range(5)])
     extract("images", encoders=["net"], precision="fp32")
     assert least_cosine("net", folder) > 0.9999
+
+
+def test_siglip_embeds_the_whole_frame_and_the_prompts_and_no_text():
+    folder = random_checkpoints.siglip_checkpoint(Path("net"), small=True)
+    write_listings([(384, 288), (100, 333)])
+    modes = extract("images", encoders=["siglip2=net"], precision="fp32").modes
+    assert list(modes) == ["siglip2 on photos"]
+    assert modes["siglip2 on photos"].runtime == ("OpenVINO" if with_openvino.installed() else "torch")
+    assert [kind for kind, blocks in stored_blocks(Path("embeddings.h5")).items() if blocks] == ["photos", "prompts"]
+    assert least_cosine("siglip2", folder) > 0.9999
+
+
+@pytest.mark.parametrize("name", ["minilm", "clip"])
+def test_the_end_of_a_long_text_counts_except_in_a_store_that_began_by_cutting_it_off(toys, monkeypatch, name):
+    start = "bright, updated rooms " * 70
+    texts = [start + ending * 30 for ending in ("luxury designer interior ", "needs work ")]
+
+    def vectors(store, rows):
+        pd.DataFrame({"id": [1, 2], "title": texts})[:rows].to_csv("listings.csv", index=False)
+        extract(
+            listings="listings.csv",
+            store=store,
+            encoders=[f"{name}={toys[name]}"],
+            runtime="torch",
+            precision="fp32",
+            roles={"title": "text"},
+        )
+        return read_vectors(store, name, "texts").to_numpy()
+
+    with monkeypatch.context() as older:
+        older.setattr(Choice, "on_disk", lambda self: Checkpoint(name, self.source, toys[name], reads_windows=False))
+        vectors("old.h5", 1)
+    assert cosines(vectors("old.h5", 2), stock.text_vectors(toys[name], texts)).min() > 0.9999
+    whole = vectors("new.h5", 2)
+    assert np.abs(whole[0] - whole[1]).max() > 0.02
+    old, new = (stored_blocks(Path(store))["texts"][name].fingerprint for store in ("old.h5", "new.h5"))
+    assert (old == new, new.serves(old), old.serves(new)) == (False, True, False)
 
 
 def test_a_transformers_vision_model_by_folder():

@@ -19,3 +19,10 @@ def test_a_view_has_the_pixels_of_torchvisions_resize_and_crop(width, height, si
     resized = functional.resize(image, side, Image.Resampling.BICUBIC if bicubic else Image.Resampling.BILINEAR)
     view = viewed(image, {"": Framing(side, 32, bicubic)})[""]
     assert np.abs(view.astype(int) - functional.center_crop(resized, 32)).max() <= 3
+
+
+@given(sides, sides)
+def test_a_whole_frame_has_the_pixels_of_pillows_resize(width, height):
+    image = Image.fromarray(np.random.default_rng(width).integers(0, 256, (height, width, 3), dtype=np.uint8))
+    view = viewed(image, {"": Framing(32, 32, bicubic=False, whole=True)})[""]
+    assert np.abs(view.astype(int) - image.resize((32, 32), Image.Resampling.BILINEAR)).max() <= 3
