@@ -29,7 +29,7 @@ def main(folder: Path) -> None:
     check_free(folder)
     print(f"{NOTICE}Drawing {HOMES} homes in {folder}.")
     write_town(folder, HOMES)
-    _run(folder, "extract", "--device", "cuda", "images/")
+    _run(folder, "extract", "--device", "cuda", "--encoders", "fast", "images/")
     _run(folder, "train", "--store", "embeddings.h5")
 
     print("\nTraining again with less, to compare.", flush=True)

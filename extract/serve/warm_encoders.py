@@ -49,12 +49,18 @@ class WarmEncoders:
             engine.check_demands()
             for name in engine.choices:
                 if checkpoint := engine.checkpoint(name, download=True):
-                    for kind in checkpoint.kinds:
+                    for kind in (kind for kind in checkpoint.kinds if name in engine.names(kind)):
                         fingerprint = checkpoint.fingerprint(kind)
                         check_fingerprint(opened, kind, name, fingerprint, prune=False)
                         self.identities[kind, name] = (fingerprint, checkpoint.source)
 
         device = engine.device
+        phrases = [(text_digest(text), text) for text in PROMPTS]
+        self.prompts = {
+            name: _by_digest(pipeline.run(phrases))
+            for name in engine.names("prompts")
+            if (pipeline := engine.prompt_pipeline(name))
+        }
         photos = engine.photo_pipeline(engine.names("photos"), 0)
         texts = {name: pipeline for name in engine.names("texts") if (pipeline := engine.text_pipeline(name))}
         self.identities = {
@@ -72,8 +78,6 @@ class WarmEncoders:
             name: Batcher(partial(self._text_batch, name, pipeline), device.lanes, device.most_texts)
             for name, pipeline in texts.items()
         }
-        phrases = [(text_digest(text), text) for text in PROMPTS]
-        self.prompts = {name: _by_digest(texts[name].run(phrases)) for name in self.names("prompts")}
 
     def names(self, *kinds: Kind) -> list[str]:
         return list(dict.fromkeys(name for kind, name in self.identities if kind in (kinds or KINDS)))

@@ -30,8 +30,9 @@ class Request:
     """Under "photos/<encoder>" or "texts/<encoder>"."""
 
     def other_encoders(self, found: Mapping[str, Fingerprint]) -> list[str]:
-        """Those whose fingerprint is known, and is not the model's."""
-        return [BlockKey(name).encoder for name, own in self.fingerprints.items() if found.get(name, own) != own]
+        """Those whose fingerprint is known, and does not serve the model."""
+        learned = self.fingerprints.items()
+        return [BlockKey(name).encoder for name, own in learned if not found.get(name, own).serves(own)]
 
 
 class Media(Protocol):
