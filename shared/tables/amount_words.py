@@ -97,6 +97,8 @@ def read_form(texts: tuple[str, ...], like_code: bool, settled: Mapping[str, str
 
     `like_code` says that the first number could be that of a label, such as "RM 4".
     """
+    if texts == ("", ""):
+        return Form()
     if re.match(r"\W*[.,]", texts[0]) or any(text.startswith((".", ",")) for text in texts[1:-1]):
         return None  # a code or a list
     head = _tokens(texts[0])

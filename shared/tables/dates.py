@@ -7,9 +7,11 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from shared.errors import InputError
-from shared.tables.cells import is_missing, whole_numbers
+from shared.tables.arrow import EMPTY, Texts, factorised, matches, texts_of
+from shared.tables.cells import says_nothing, whole_numbers
 from shared.tables.months import date_words, month_numbers
 from shared.tables.names import hints_at, name_data
 
@@ -22,6 +24,7 @@ _CLOCK = (
 _NUMBER = r"[0-9]{4,13}(?:[.,][0-9]+)?"
 _WORDED = r"(?:^|\D)(?:1[89]|2[015])\d\d(?:\D|$)|[^\d\s][-/]\d\d$"  # only these are worth looking up in every language
 _DOTTED = r"\d\d?\. ?\d\d?\. ?\d+\.?"
+_FISCAL_YEAR = re.compile(r"(?:FY ?)?((?:19|20)\d\d)[-/](?:19|20)?(\d\d)", re.ASCII)
 _WRITTEN = "written"
 _SPREADSHEET = "days since 1900"
 _UNIX = "Unix time"
@@ -40,16 +43,17 @@ class DateColumn:
     """One column's cells, each distinct spelling examined once. `form` is how an earlier file wrote them."""
 
     def __init__(self, cells: pd.Series, form: str | None = None) -> None:
-        rows, distinct = pd.factorize(cells)
-        codes, texts = pd.factorize(distinct.str[:80].str.replace(_CLOCK, r"\1", regex=True).str.strip("\"' "))
+        rows, distinct = factorised(texts_of(cells))
+        clockless = pc.replace_substring_regex(pc.utf8_slice_codeunits(distinct, 0, 80), _CLOCK, r"\1")
+        codes, self._texts = factorised(pc.utf8_trim(clockless, "\"' "))
         self._codes = codes[rows]
-        self._texts = pd.Series(texts, dtype="str")
-        self._counts = np.bincount(self._codes, minlength=len(texts)) * ~is_missing(self._texts).to_numpy()
-        numeric = self._texts.str.fullmatch(_NUMBER)
-        self._numbers = self._texts.where(numeric).str.replace(",", ".").astype(float).to_numpy()
-        forms = _written(self._texts.where(~numeric & (self._counts > 0), ""))
+        self._counts = np.bincount(self._codes, minlength=len(self._texts)) * ~says_nothing(self._texts)
+        numeric = matches(self._texts, _NUMBER)
+        self._numbers = np.full(len(numeric), np.nan)
+        self._numbers[numeric] = pc.replace_substring(self._texts.filter(numeric), ",", ".").cast("float64")
+        forms = _written(self._texts, ~numeric & (self._counts > 0))
         if numeric.any():
-            forms |= _numbered(self._numbers, self._texts.str.fullmatch(r"0\d{6}").to_numpy())
+            forms |= _numbered(self._numbers, matches(self._texts, r"0\d{6}"))
         self.form = self._likeliest(forms, form)
         self._days = forms[self.form].copy()  # distinct cells x (day-first, month-first)
         for other in (*_UNMISTAKABLE, _SPREADSHEET, _UNIX):  # some columns are partly in each
@@ -79,7 +83,7 @@ class DateColumn:
         day_first, month_first = ~np.isnan(self._days).T
         votes: Counter[DateOrder] = Counter()
         votes["month-first"] = int((month_first & ~day_first).sum())
-        dotted = self._texts.str.fullmatch(_DOTTED).to_numpy() & (not votes["month-first"])
+        dotted = matches(self._texts, _DOTTED) & (not votes["month-first"])
         votes["day-first"] = int((day_first & (dotted | ~month_first)).sum())
         return +votes
 
@@ -108,10 +112,10 @@ class DateColumn:
 
 def days_since_1970(year: np.ndarray, month: np.ndarray, day: np.ndarray | float) -> np.ndarray:
     """NaN where there is no such day. A year may have two digits, or be Buddhist."""
-    year = np.select([year < 69, year < 100, year > 2400], [year + 2000, year + 1900, year - 543], year)
+    year = year + 100 * (year < 69) + 1900 * (year < 100) - 543 * (year > 2400)
     real = (year >= 1600) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day % 1 == 0)
     months = np.where(real, 12 * (year - 1970) + month - 1, 0).astype(int).astype("datetime64[M]")
-    first, following = np.stack([months, months + 1]).astype("datetime64[D]").astype(float)
+    first, following = np.array([months, months + 1]).astype("datetime64[D]").astype(float)
     return np.where(real & (first + day <= following), first + day - 1, np.nan)
 
 
@@ -151,22 +155,26 @@ def _numbered(numbers: np.ndarray, taiwanese: np.ndarray) -> dict[str, np.ndarra
     return {form: np.broadcast_to(days.reshape(len(days), -1), (len(days), 2)) for form, days in forms.items()}
 
 
-def _written(texts: pd.Series) -> dict[str, np.ndarray]:
-    """Likewise, for cells with separators or words."""
-    texts = texts.where(texts.str.contains("[0-9０-９٠-٩۰-۹]"), "")
-    cells = [re.findall(r"\d+|[^\d ]+", date_words(text)) if text else [] for text in texts.tolist()]
+def _written(texts: Texts, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """Likewise, for these rows' cells, which have separators or words."""
+    if not rows.any():
+        return {_WRITTEN: np.full((len(texts), 2), np.nan)}
+    rows = rows & matches(texts, "[0-9０-９٠-٩۰-۹]", anywhere=True)
+    texts = pc.if_else(rows, texts, EMPTY)
+    cells = [re.findall(r"\d+|[^\d ]+", date_words(text)) if text else [] for text in texts.to_pylist()]
     words = [[token for token in cell if not token.isdecimal()] for cell in cells]
     worded = [each for each in words if 0 < len(each) <= _MOST_WORDS and not all(map(_is_filler, each))]
     months = {}
     if worded:
-        dated = texts.str.contains(_WORDED).sum() >= 0.5 * (texts != "").sum()
+        dated = matches(texts, _WORDED, anywhere=True).sum() >= 0.5 * rows.sum()
         months = month_numbers(Counter(word for each in worded for word in each), _READ * len(worded) * dated)
     numbers = [[token for token in cell if token.isdecimal()] for cell in cells]
     parts = [_parts(*cell, months) for cell in zip(numbers, words, strict=True)]
     year, month, day, either = np.array(parts, dtype=float).reshape(-1, 4).T
     day_first = days_since_1970(year, month, day)
     year_first = days_since_1970(np.where((either > 0) & (year < 100), day, np.nan), month, year)
-    ends = texts.str.extract(r"^(?:FY ?)?((?:19|20)\d\d)[-/](?:19|20)?(\d\d)$").astype(float).to_numpy()  # cells x 2
+    spans = [_FISCAL_YEAR.fullmatch(text) for text in texts.to_pylist()]
+    ends = np.array([span.groups() if span else _NONE[:2] for span in spans], dtype=float)  # cells x 2
     new_year = days_since_1970(
         np.where((ends[:, 0] + 1) % 100 == ends[:, 1], ends[:, 0] + 1, np.nan), np.ones(len(ends)), 1
     )
@@ -209,9 +217,10 @@ def _parts(digits: list[str], words: list[str], months: dict[str, int]) -> tuple
 def date_part(cells: pd.Series, part: str) -> np.ndarray:
     """The "year" or "month" that each cell names, or the first month of its "quarter"; NaN where it names none."""
     before, after = {"year": ("", "-7"), "month": ("2000-", ""), "quarter": ("2000-Q ", "")}[part]
-    days = DateColumn(before + whole_numbers(cells) + after).values("day-first")
-    dates = pd.to_datetime(days, unit="D")
-    return np.array(dates.year if part == "year" else dates.month, dtype=float)
+    spelled = pd.Series([before + cell + after for cell in whole_numbers(cells).tolist()], dtype="str")
+    days = DateColumn(spelled).values("day-first")
+    months = np.nan_to_num(days).astype("datetime64[D]").astype("datetime64[M]").astype(int)  # since 1970
+    return np.where(np.isnan(days), np.nan, 1970 + months // 12 if part == "year" else 1 + months % 12)
 
 
 def asked_day(text: str) -> float:

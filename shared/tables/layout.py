@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
@@ -14,7 +15,7 @@ import pandas as pd
 from shared.errors import InputError, count, quoted, some
 from shared.tables.cells import MISSING, is_missing
 from shared.tables.files import Row, Sheet, check_width, format_suffix, open_sheets, parquet_file
-from shared.tables.frames import Numbers, frame_cells, frame_numbers
+from shared.tables.frames import Numbers, read_frame
 
 TableSource: TypeAlias = Path | str | pd.DataFrame
 FRAME = Path("the DataFrame")
@@ -41,6 +42,7 @@ class Table:
     infinite. Use these in place of parsing their `cells`, whose 1.234 could be taken for a thousand."""
 
 
+@lru_cache(maxsize=10_000)
 def name_key(name: str) -> str:
     """What stays the same when a column's name is saved in another case or spacing."""
     return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -55,7 +57,9 @@ def name_words(name: str) -> str:
 def spelled_as(table: Table, names: Iterable[str]) -> Table:
     """The table with its columns spelled as in `names`, wherever they differ only in case or spacing."""
     spelling = {name_key(name): name for name in names}
-    renamed = {name: spelling.get(name_key(name), name) for name in table.cells.columns}
+    renamed = {name: spelling.get(name_key(name), name) for name in table.cells.columns.tolist()}
+    if list(renamed) == list(renamed.values()):
+        return table
     typed = {renamed[name]: values for name, values in table.typed.items()}
     return replace(table, cells=table.cells.rename(columns=renamed), typed=typed)
 
@@ -76,7 +80,8 @@ def read_table(path: Path | pd.DataFrame, known: Iterable[str] = ()) -> Table:
     check_width(FRAME, path.shape[1])
     if path.empty:
         raise InputError("The DataFrame is empty.")
-    return _table(FRAME, frame_cells(path), [str(name).strip() for name in path.columns], typed=frame_numbers(path))
+    cells, typed = read_frame(path)
+    return _table(FRAME, cells, [str(name).strip() for name in path.columns.tolist()], typed=typed)
 
 
 def _parquet_table(path: Path) -> Table:
@@ -84,11 +89,11 @@ def _parquet_table(path: Path) -> Table:
     with parquet_file(path) as file:
         # Arrow's types, because NumPy's would round a column of large integers that has a gap.
         frame = file.read().to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
-    cells = frame_cells(frame)
+    cells, typed = read_frame(frame)
     cells = cells[(cells != "").any(axis=1)]
     if cells.empty or (aside := _not_listings(cells)).all():
         raise InputError(f"{path} has no listings.")
-    return _table(path, cells, [" ".join(name.split()) for name in frame.columns], aside, typed=frame_numbers(frame))
+    return _table(path, cells, [" ".join(name.split()) for name in frame.columns], aside, typed=typed)
 
 
 def _sheets_table(path: Path, known: Iterable[str]) -> Table:
@@ -172,8 +177,12 @@ def _table(
         names[at] = name
     if repeated := [name for at, name in names.items() if header[at] not in ("", name)]:
         notes.append(f"{path}: columns that repeat a name are called {quoted(repeated)}.")
-    numbers = {names[at]: values[cells.index - 1] for at, values in (typed or {}).items() if at in names}
-    return Table(path, cells[list(names)].rename(columns=names), np.zeros(len(cells), int), notes=notes, typed=numbers)
+    rows = cells.index.to_numpy() - 1
+    numbers = {names[at]: values[rows] for at, values in (typed or {}).items() if at in names}
+    if len(names) < cells.shape[1]:
+        cells = cells[list(names)]
+    cells = cells.set_axis(list(names.values()), axis="columns")
+    return Table(path, cells, np.zeros(len(cells), int), notes=notes, typed=numbers)
 
 
 def _last_filled(cells: list[str]) -> int:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from shared.errors import InputError, some
+from shared.tables.arrow import mask, matches, texts_of
 from shared.tables.cells import stated, whole_numbers
 from shared.tables.kinds import infer_kinds
 from shared.tables.layout import Table, name_key, read_table, spelled_as
@@ -38,7 +40,9 @@ class Listings:
             earlier = (cell for table in tables for cell in table.cells[:500].to_numpy().flat)
             known = chain(names, labels, earlier)
             tables.append(spelled_as(read_table(path, known), names))
-            names += list(tables[-1].cells)
+            names += tables[-1].cells.columns.tolist()
+        if len(tables) == 1:
+            return cls(tables, tables[0].cells.reset_index(drop=True))
         return cls(tables, pd.concat([table.cells for table in tables], ignore_index=True).fillna(""))
 
     @property
@@ -81,13 +85,13 @@ class Listings:
         """Each row's id as text, or its number from 1 when there is no id column."""
         name = sole(columns, "id")
         if name is None:
-            return pd.Series(np.arange(1, len(self.cells) + 1), name=ROW_NUMBER).astype("str")
+            return pd.Series(np.arange(1, len(self.cells) + 1), name=ROW_NUMBER, dtype="str")
         for table in self.tables:
             if name not in table.cells:
                 raise InputError(
                     f'{table.path} has no column "{name}", which is the id.', "Add it to that file.", column=name
                 )
-        rounded = self.cells[name].str.fullmatch(r"\d[.,]\d+[eE]\+\d+").to_numpy()
+        rounded = matches(texts_of(self.cells[name]), r"\d[.,]\d+[eE]\+\d+")
         if rounded.any():
             row = int(rounded.argmax())
             raise InputError(
@@ -96,7 +100,9 @@ class Listings:
                 column=name,
             )
         ids = whole_numbers(self.cells[name])
-        return ids if ids.str.isascii().all() else ids.map(lambda text: unicodedata.normalize("NFC", text))
+        if mask(pc.string_is_ascii(texts_of(ids))).all():
+            return ids
+        return ids.map(lambda text: unicodedata.normalize("NFC", text))
 
     def parcels(self, columns: Mapping[str, Column]) -> pd.Series | None:
         """What each row calls its home, where that is not its id."""

@@ -10,10 +10,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from shared.errors import InputError, Option, count, quoted
 from shared.tables.amount_words import STEM, UNITS, Form, Meaning, ratio, read_form, units_named
-from shared.tables.cells import is_missing
+from shared.tables.arrow import factorised, mask, matches, taken, texts_of
+from shared.tables.cells import says_nothing
 from shared.tables.layout import name_words
 
 Decimal = Literal["point", "comma"]
@@ -77,23 +80,26 @@ class NumberColumn:
     def __init__(self, cells: pd.Series, source: object = "the table") -> None:
         self.name = str(cells.name)
         self._source = source
-        self._codes, self._distinct = pd.factorize(cells)
+        self._codes, self._distinct = factorised(texts_of(cells))
         self._counts = np.bincount(self._codes, minlength=len(self._distinct))
-        self._present = ~is_missing(pd.Series(self._distinct)).to_numpy()
+        self._present = ~says_nothing(self._distinct)
         self._filled = int(self._counts[self._present].sum())
-        self._plain = np.asarray(self._distinct.str.fullmatch(_PLAIN))
+        self._plain = matches(self._distinct, _PLAIN)
         self._digits: dict[int, list[str]] = {}
         self._wording = np.where(self._plain, 1, 0)
         """Each distinct cell's place in `_wordings`, which starts with no number and with a plain one."""
         self._wordings: dict[tuple[tuple[str, ...], bool], int] = {((), False): 0, (("", ""), False): 1}
         others = np.flatnonzero(self._present & ~self._plain)
-        for at, cell in zip(others.tolist(), self._distinct[others].tolist(), strict=True):
+        for at, cell in zip(others.tolist(), taken(self._distinct, others), strict=True):
             parts = _DIGITS.split(_tidied(cell), maxsplit=_MOST_TERMS)
             if len(parts) > 1:
                 self._digits[at] = parts[1::2]
                 like_code = parts[1].isdigit() and (len(parts[1]) < 3 or len(parts[0]) == 1)
                 self._wording[at] = self._wordings.setdefault((tuple(parts[::2]), like_code), len(self._wordings))
         self._cells_worded = np.bincount(self._wording, self._counts, minlength=len(self._wordings))
+
+    def has_comma(self) -> bool:
+        return bool(mask(pc.match_substring(self._distinct, ",")).any())
 
     def share_read(self) -> float:
         """The share of the filled cells that give a number, whether or not they are all on one scale."""
@@ -128,6 +134,9 @@ class NumberColumn:
 
     def decimal_votes(self) -> Counter[Decimal]:
         """How many distinct cells can be read with only one of the two decimal marks."""
+        if not self._digits:  # plain numbers, of which some may have a point that cannot stand between thousands
+            points = np.isfinite(self._plains[0]) & np.isnan(self._plains[1])
+            return +Counter[Decimal]({"point": int(points.sum())})
         forms = self._own[0]
         point = np.abs(self._strict_amounts(forms, "point"))
         comma = np.abs(self._strict_amounts(forms, "comma"))
@@ -262,7 +271,9 @@ class NumberColumn:
     def _refusal(self, forms: dict[int, Form], apart: list[int], reading: _Reading) -> InputError:
         def examples(which: list[int]) -> str:
             kinds = {(_tag(forms[at]), forms[at].unit): at for at in reversed(which) if self._cells_worded[at]}
-            return quoted((self._distinct[np.argmax(self._wording == at)][:40] for at in sorted(kinds.values())), 4)
+            return quoted(
+                (self._distinct[np.argmax(self._wording == at)].as_py()[:40] for at in sorted(kinds.values())), 4
+            )
 
         main = reading.tags[0]
         trained = " ".join(filter(None, [main.currency[:3], main.word, reading.unit])) or "plain numbers"
@@ -291,7 +302,9 @@ class NumberColumn:
         return sum(each for _, each in cells.most_common()[commonest:]) / max(self._filled, 1)
 
     def _having(self, wordings: list[int]) -> np.ndarray:
-        return np.isin(self._wording, wordings)
+        chosen = np.zeros(len(self._wordings), dtype=bool)
+        chosen[wordings] = True
+        return chosen[self._wording]
 
     @np.errstate(all="ignore")
     def _size(self, forms: dict[int, Form], unit: str = "", decimal: Decimal | None = None) -> float:
@@ -312,16 +325,22 @@ class NumberColumn:
         return "comma" if lead < 0 else "point"
 
     @cached_property
+    def _plains(self) -> np.ndarray:
+        """Read with a point and with a comma: 2 x distinct cells, and 0 for a cell that is no plain number."""
+        plains = np.zeros((2, len(self._distinct)))
+        plain = self._distinct if self._plain.all() else self._distinct.filter(self._plain)
+        plains[:, self._plain] = plain.cast(pa.float64()).to_numpy()
+        if (pointed := self._plain & mask(pc.match_substring(self._distinct, "."))).any():
+            grouped = matches(self._distinct, _EITHER_WAY)
+            plains[1, pointed] = np.nan
+            plains[1, grouped] = np.round(plains[0, grouped] * 1000)
+        return plains
+
+    @cached_property
     def _numbers(self) -> dict[str, np.ndarray]:
         """By decimal mark, distinct cells x terms; NaN where that mark does not fit."""
-        point = np.zeros((len(self._distinct), max([2, *map(len, self._digits.values())])))
-        plain = self._distinct[self._plain]
-        point[self._plain, 0] = plain.astype(float)
-        comma = point.copy()
-        pointed = np.flatnonzero(self._plain)[plain.str.contains(".", regex=False)]
-        grouped = pointed[self._distinct[pointed].str.fullmatch(_EITHER_WAY)]
-        comma[pointed, 0] = np.nan
-        comma[grouped, 0] = np.round(point[grouped, 0] * 1000)
+        point, comma = np.zeros((2, len(self._distinct), max([2, *map(len, self._digits.values())])))
+        point[:, 0], comma[:, 0] = self._plains
         for at, terms in self._digits.items():
             for term, digits in enumerate(terms):
                 point[at, term] = _number(digits, "point")
@@ -332,6 +351,8 @@ class NumberColumn:
     def _strict_amounts(self, forms: dict[int, Form], decimal: Decimal) -> np.ndarray:
         """Each distinct cell's, in its own unit; NaN where it has none of these forms, or needs the other mark."""
         numbers = self._numbers[decimal]
+        if not self._digits:  # no words, and so no factors
+            return np.where(self._having(list(forms)) & np.isfinite(numbers[:, 0]), numbers[:, 0], np.nan)
         factors = np.zeros((len(self._wordings), numbers.shape[1]))  # wordings x terms
         factors[:, 0] = np.nan
         for at, form in forms.items():

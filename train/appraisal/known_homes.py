@@ -1,9 +1,11 @@
 """Which training home, if any, a listing is of."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
-from train.rows.homes import Homes, is_empty, tells_rows_apart
+from train.rows.homes import Arrays, Homes, hashed, is_empty, tells_rows_apart
 from train.state import Saved
 
 _TELLING_COLUMNS = 8
@@ -46,12 +48,13 @@ class KnownHomes(Saved, tag="known homes"):
         """A number for each home: from its id or, without one, from its cells. 0 where neither tells."""
         keys = homes.home_keys()
         contents = self._contents(homes)
-        by_content = np.append(self.keys_, np.uint64(0))[_last_position(self.contents_, contents)]
+        sales = self._by_contents.last(contents)
+        by_content = np.where(sales >= 0, self.keys_[sales], 0)
         return np.select([keys != 0, by_content != 0], [keys, by_content], contents)
 
     def reused_ids(self, homes: Homes) -> np.ndarray:
         """The homes whose id was that of quite another home in training."""
-        sales = _last_position(self.keys_, homes.home_keys())
+        sales = self._by_keys.last(homes.home_keys())
         mine = self._cells(homes)
         theirs = self.cells_[sales]
         compared = ~np.isnan(mine - theirs)
@@ -60,15 +63,27 @@ class KnownHomes(Saved, tag="known homes"):
 
     def trained_on(self, homes: Homes) -> np.ndarray:
         """The homes whose price the model learned. A clearly later date is another sale."""
-        sales = np.maximum(
-            _last_position(self.keys_, homes.home_keys()), _last_position(self.contents_, self._contents(homes))
-        )
+        sales = np.maximum(self._by_keys.last(homes.home_keys()), self._by_contents.last(self._contents(homes)))
         return (sales >= 0) & ~(homes.days > self.days_[sales] + _SAME_DEAL_DAYS)
+
+    @cached_property
+    def _by_keys(self) -> "_Positions":
+        return _Positions(self.keys_)
+
+    @cached_property
+    def _by_contents(self) -> "_Positions":
+        return _Positions(self.contents_)
 
     def _contents(self, homes: Homes) -> np.ndarray:
         contents = np.zeros(len(homes), dtype=np.uint64)
+        columns = homes.columns
+        hashes: Arrays = {}
+        for labels in (False, True):  # one call for all columns of a kind, as a call takes longer than a few cells do
+            if names := [name for name in self.columns_ if (columns[name].dtype == object) == labels]:
+                together = _hashes(np.concatenate([columns[name] for name in names]))
+                hashes |= dict(zip(names, together.reshape(len(names), -1), strict=True))
         for name in self.columns_:
-            contents = pd.util.hash_array(contents ^ _hashes(homes, name))
+            contents = hashed(contents ^ hashes[name])
         return contents
 
     def _cells(self, homes: Homes) -> np.ndarray:
@@ -78,7 +93,11 @@ class KnownHomes(Saved, tag="known homes"):
             if name in homes.numbers:
                 cells.append(homes.numbers[name].clip(-1e30, 1e30))
             else:
-                cells.append(np.where(is_empty(homes.categories[name]), np.nan, _hashes(homes, name).astype(np.uint16)))
+                cells.append(
+                    np.where(
+                        is_empty(homes.categories[name]), np.nan, _hashes(homes.categories[name]).astype(np.uint16)
+                    )
+                )
         return homes.matrix(cells, np.float32)
 
 
@@ -91,14 +110,19 @@ def _coincidence(values: np.ndarray) -> float:
     return float((shares**2).sum()) if len(shares) else 1.0
 
 
-def _hashes(homes: Homes, name: str) -> np.ndarray:
+def _hashes(values: np.ndarray) -> np.ndarray:
     """0 for an empty cell."""
-    values = homes.columns[name]
-    return np.where(is_empty(values), 0, pd.util.hash_array(values) | 1)
+    return np.where(is_empty(values), 0, hashed(values) | 1)
 
 
-def _last_position(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Where each key last stands among the known ones; -1 if nowhere, or if it is 0."""
-    last = pd.Series(known).drop_duplicates(keep="last")
-    positions = np.append(last.index, -1)[pd.Index(last).get_indexer(keys)]
-    return np.where(keys == 0, -1, positions)
+class _Positions:
+    """Finds keys among some known ones."""
+
+    def __init__(self, known: np.ndarray) -> None:
+        self._order = np.argsort(known, kind="stable")
+        self._sorted = known[self._order]
+
+    def last(self, keys: np.ndarray) -> np.ndarray:
+        """Where each last stands; -1 if nowhere, or if it is 0."""
+        at = np.searchsorted(self._sorted, keys, side="right") - 1
+        return np.where((self._sorted[at] == keys) & (keys != 0), self._order[at], -1)

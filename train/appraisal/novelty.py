@@ -58,7 +58,7 @@ class Novelty(Saved, tag="novelty"):
     cell_: float
     """The side of a map cell, in kilometres."""
     near_: np.ndarray
-    """The cells that hold a sale, and those that touch them."""
+    """The cells that hold a sale, and those that touch them, sorted."""
 
     def fit(self, homes: Homes) -> "Novelty":
         self.levels_ = {}
@@ -107,7 +107,8 @@ class Novelty(Saved, tag="novelty"):
         return outside
 
     def _far(self, map_: Map, homes: Homes) -> np.ndarray:
-        return ~np.isin(self._cells(map_, homes), self.near_) & homes.placed
+        cells = self._cells(map_, homes)
+        return (np.searchsorted(self.near_, cells) == np.searchsorted(self.near_, cells, side="right")) & homes.placed
 
     def _cells(self, map_: Map, homes: Homes) -> np.ndarray:
         return (map_.kilometres(homes.places) // self.cell_).astype(np.int64) @ [_ROW, 1]

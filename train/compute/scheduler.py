@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from typing import Any, TypeVar
 
 from shared.cli.output import Say, silent
@@ -18,6 +19,8 @@ _ROWS_A_THREAD = 10_000
 _LEAST_SHARED_ITEMS = 8
 _counting = threading.Lock()
 _counts_in_use: list[int] = []
+_blas_limits: list[tuple[int, Any]] = []
+"""Those in force, each with what restores the process's own."""
 _this_thread = threading.local()
 
 
@@ -121,12 +124,32 @@ class Scheduler:
 
 @contextmanager
 def blas_threads(threads: int) -> Iterator[None]:
-    """On small matrices more threads only wait, and spend processor time on it."""
-    import scipy.linalg  # noqa: F401  # it has a BLAS of its own, which a limit reaches only once that is loaded
-    from threadpoolctl import threadpool_limits
+    """On small matrices more threads only wait, and spend processor time on it.
 
-    with threadpool_limits(threads, user_api="blas"):
+    The limit is the whole process's, and callers may overlap. The last to leave puts back what the first one found.
+    """
+    with _counting:
+        limit = _blas().limit(limits=threads)
+        _blas_limits.append((threads, _blas_limits[0][1] if _blas_limits else limit))
+        own = _blas_limits[-1]
+    try:
         yield
+    finally:
+        with _counting:
+            _blas_limits.remove(own)
+            if _blas_limits:
+                _blas().limit(limits=_blas_limits[-1][0])
+            else:
+                own[1].restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    """Looked for only once, as that takes the loader's lock, which another thread may want while it holds Python's."""
+    import scipy.linalg  # noqa: F401  # it has a BLAS of its own, which a limit reaches only once that is loaded
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager

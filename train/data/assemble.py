@@ -17,26 +17,29 @@ from train.numerics.geography import about_meridian
 from train.rows.homes import Homes
 
 
-def assemble(listings: Listings, parsed: Parsed, meridian: float | None) -> Homes:
-    columns = parsed.columns
-    frame = parsed.frame
+def assemble(
+    listings: Listings, parsed: Parsed, meridian: float | None, columns: Mapping[str, Column] | None = None
+) -> Homes:
+    """Of `columns`, or else of all that were parsed."""
+    columns = parsed.columns if columns is None else columns
+    arrays = parsed.arrays
 
     def in_order(*roles: str) -> list[str]:
         return sorted(named(columns, *roles), key=name_key)  # so that the order of a file's columns is of no account
 
-    blank = Homes.blank(len(frame))
+    blank = Homes.blank(len(parsed.frame))
     ids = listings.ids(columns).to_numpy(dtype=object) if sole(columns, "id") else blank.ids
     home = sole(columns, "home")
     places = parsed.places if meridian is None else about_meridian(parsed.places, meridian)
-    numbers = {name: frame[name].to_numpy(dtype=float) for name in in_order("number", *DATE_PARTS, *PLACE_ROLES)}
+    numbers = {name: arrays[name] for name in in_order("number", *DATE_PARTS, *PLACE_ROLES)}
     numbers |= dict(zip(parsed.place_columns, places.T, strict=False))
     return replace(
         blank.on_days(parsed.days),
         ids=ids,
-        homes=frame[home].to_numpy(dtype=object) if home else ids,
+        homes=arrays[home] if home else ids,
         places=places,
         numbers=numbers,
-        categories={name: frame[name].to_numpy(dtype=object) for name in in_order("category")},
+        categories={name: arrays[name] for name in in_order("category")},
         texts={name: _texts(listings.cells[name], columns[name]) for name in in_order("text")},
         summaries=(*parsed.place_columns, *in_order(*DATE_PARTS)),
         place_columns=parsed.place_columns,

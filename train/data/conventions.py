@@ -48,26 +48,28 @@ class Conventions(Saved, tag="conventions"):
         A mansion is far above the range in many columns, so being too large never suffices. On a row that stops short,
         as many do that end in empty cells, a large cell counts if it would fit the next column.
         """
-        wordless = [name for name in self.wordless if name in parsed.unreadable]
-        words = parsed.unreadable[wordless].to_numpy(dtype=bool).sum(axis=1)
-        below = np.zeros(len(words), dtype=int)
-        above = np.zeros(len(words), dtype=int)
-        displaced = np.zeros(len(words), dtype=bool)
-        following = dict(pairwise(listings.cells.columns))
-        for name in self.bounds.keys() & set(parsed.frame.columns):
-            values = parsed.frame[name].to_numpy()
-            below += values < self.bounds[name][0]
-            above += values > self.bounds[name][1]
-            low, high = self.bounds.get(following.get(name, ""), (np.nan, np.nan))
-            displaced |= (values > self.bounds[name][1]) & (values >= low) & (values <= high)
+        wordless = [name in self.wordless for name in parsed.unreadable.columns.tolist()]
+        words = parsed.unreadable.to_numpy(dtype=bool)[:, wordless].sum(axis=1)
+        names = [name for name in self.bounds if name in parsed.arrays]
+        following = dict(pairwise(listings.cells.columns.tolist()))
+        values = np.reshape([parsed.arrays[name] for name in names], (len(names), len(words))).T  # rows x names
+        low, high = self._bounds_of(names)
+        next_low, next_high = self._bounds_of([following.get(name, "") for name in names])
+        below = (values < low).sum(axis=1)
+        above = (values > high).sum(axis=1)
+        displaced = ((values > high) & (values >= next_low) & (values <= next_high)).any(axis=1)
         jumbled = (words + below > 0) & (above > 0) & (words + below + above >= _LEAST_ODD_CELLS)
         excess = np.concatenate([table.excess for table in listings.tables])
         return (excess > 0) | jumbled | ((excess < 0) & (displaced | (words + below > 0)))
+
+    def _bounds_of(self, names: list[str]) -> np.ndarray:
+        """(low, high) x names; NaN for a column that has none."""
+        return np.reshape([self.bounds.get(name, (np.nan, np.nan)) for name in names], (-1, 2)).T
 
     def unlike_constants(self, parsed: Parsed) -> Arrays:
         """The rows that have another value, under the words of their flag."""
         flags = {}
         for name, constant in self.constants.items():
-            cells = parsed.frame[name].to_numpy(dtype=object if isinstance(constant, str) else float)
+            cells = parsed.arrays[name]
             flags[f"{name} is new to the model"] = ~is_empty(cells) & (cells != constant)
         return flags

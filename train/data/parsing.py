@@ -1,14 +1,19 @@
 """Cells to numbers, dates and labels. Each file is read in its own spelling, and training's settles doubts."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
 
 from shared.errors import InputError, Option, count
-from shared.tables.cells import is_missing, labels, yes_or_no
+from shared.tables.arrow import cells_of, texts_of
+from shared.tables.cells import label_texts, says_nothing, truth, yes_or_no
 from shared.tables.dates import DateColumn, DateOrder, date_part, days_since_1970
 from shared.tables.kinds import filled_sample
 from shared.tables.layout import Table
@@ -16,7 +21,7 @@ from shared.tables.listings import Listings
 from shared.tables.numbers import Decimal, NumberColumn
 from shared.tables.points import read_points
 from shared.tables.roles import DATE_PARTS, LONGITUDE_FIRST, Column, named, sole
-from train.data.unit_columns import conversion_notes, converted, find_unit_columns
+from train.data.unit_columns import conversion_notes, converted, converted_amounts, find_unit_columns
 
 NUMERIC_ROLES = ("number", "target", "date", "latitude", "longitude")
 _MOST_UNREAD = 0.1  # of the cells with digits
@@ -39,6 +44,11 @@ class Parsed:
     """Which cells hold something that is no number or date."""
     columns: dict[str, Column]
     """With the spellings that were found."""
+
+    @cached_property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The frame's columns: floats, or labels as objects."""
+        return {str(name): column.to_numpy() for name, column in self.frame.items()}
 
     @property
     def days(self) -> np.ndarray:
@@ -79,20 +89,35 @@ def parse(listings: Listings, columns: Mapping[str, Column], spelling: Spelling)
         here = [name for name in numeric if name in table.cells]
         undated = [name for name in here if not columns[name].dates]
         typed = {name: table.typed[name] for name in undated if name in table.typed}
-        columns |= {name: replace(columns[name], unit=columns[name].unit or _typed_unit(table, name)) for name in typed}
+        unitless = [name for name in typed if not columns[name].unit]
+        columns |= {name: replace(columns[name], unit=_typed_unit(table, name)) for name in unitless}
         numbers = _numbers(table, [name for name in undated if name not in typed], columns, spelling.decimal)
         dates = _dates(table, [name for name in here if columns[name].dates], columns, spelling.date_order)
-        parts.append(pd.DataFrame(typed | numbers | dates, index=range(len(table.cells)), columns=numeric, dtype=float))
-    cells = listings.cells.reindex(columns=list(columns), fill_value="")
-    others = {name: date_part(cells[name], columns[name].role) for name in named(columns, *DATE_PARTS)}
+        parts.append(dict.fromkeys(numeric, np.full(len(table.cells), np.nan)) | typed | numbers | dates)
+    cells = listings.cells
+    if lacking := [name for name in columns if name not in cells]:
+        cells = cells.assign(**dict.fromkeys(lacking, ""))
+    values = {name: np.concatenate([part[name] for part in parts]) for name in numeric}
+    values |= {name: date_part(cells[name], columns[name].role) for name in named(columns, *DATE_PARTS)}
     for name in named(columns, "place"):
         points = read_points(cells[name], longitude_first=columns[name].unit == LONGITUDE_FIRST)
-        others |= {name: points[:, 0], _longitude_of(name): points[:, 1]}
-    frame = converted(pd.concat(parts, ignore_index=True).assign(**others), cells, columns)
-    read = [name for name in frame if name in columns]
-    unreadable = pd.DataFrame({name: frame[name].isna() & ~is_missing(cells[name]) for name in read}, frame.index)
-    words = pd.DataFrame({name: labels(cells[name]) for name in named(columns, "category", "home")}, frame.index)
-    return Parsed(pd.concat([frame, words], axis=1), unreadable, columns)
+        values |= {name: points[:, 0], _longitude_of(name): points[:, 1]}
+    words = _labels(cells, named(columns, "category", "home"))
+    frame = converted(pd.DataFrame(values | words, cells.index, copy=False), cells, columns)
+    values |= {name: frame[name].to_numpy() for name in converted_amounts(columns) if name in values}
+    unreadable = {name: np.isnan(each) for name, each in values.items() if name in columns}
+    for name, rows in unreadable.items():
+        if rows.any():
+            rows &= ~says_nothing(texts_of(cells[name]))
+    return Parsed(frame, pd.DataFrame(unreadable, cells.index), columns)
+
+
+def _labels(cells: pd.DataFrame, names: list[str]) -> dict[str, ExtensionArray]:
+    """All columns are read as one, as a call takes longer than a few cells do."""
+    if not names:
+        return {}
+    labels = label_texts(pa.concat_arrays([texts_of(cells[name]) for name in names]))
+    return {name: cells_of(labels.slice(at * len(cells), len(cells))) for at, name in enumerate(names)}
 
 
 def unread_amounts(listings: Listings, parsed: Parsed, name: str, rows: np.ndarray) -> pd.Series:
@@ -105,8 +130,8 @@ def unread_amounts(listings: Listings, parsed: Parsed, name: str, rows: np.ndarr
 
 def unreadable_notes(listings: Listings, parsed: Parsed, rows: np.ndarray) -> list[str]:
     notes = conversion_notes(parsed.columns)
-    for name in parsed.unreadable.columns:
-        if len(bad := np.flatnonzero(parsed.unreadable[name] & rows)):
+    for name, unreadable in zip(parsed.unreadable.columns.tolist(), parsed.unreadable.to_numpy().T, strict=True):
+        if len(bad := np.flatnonzero(unreadable & rows)):
             kind = "date" if parsed.columns[name].dates else "number"
             example = f'"{listings.cells[name][bad[0]][:40]}" ({listings.places(bad[:1])})'
             notes.append(f'"{name}" holds no {kind} in {count(len(bad), "cell")}, such as {example}; read as empty.')
@@ -123,36 +148,47 @@ def with_unit_columns(listings: Listings, parsed: Parsed, rows: np.ndarray) -> P
 
 def with_yes_and_no(listings: Listings, parsed: Parsed, examples: Mapping[str, np.ndarray]) -> Parsed:
     """Spell each yes and no as the column's `examples` do, if those are all yes or no. They come commonest first."""
-    frame = parsed.frame.copy()
-    unreadable = parsed.unreadable.copy()
-    for name in examples.keys() & set(frame) & set(listings.cells):
-        known = pd.Series(examples[name]).dropna()
-        if name in unreadable:
-            if len(known) and known.isin([0, 1]).all() and unreadable[name].any():
-                frame[name] = frame[name].fillna(yes_or_no(listings.cells[name]))
-                unreadable[name] &= frame[name].isna()
-        elif len(known := known[known != ""].astype("str")) and yes_or_no(known).notna().all():
-            spelling = known.groupby(yes_or_no(known)).first()
-            frame[name] = yes_or_no(frame[name]).map(spelling).fillna(frame[name]).astype("str")
-    return replace(parsed, frame=frame, unreadable=unreadable)
+    spelled = {}
+    unreadable = {}
+    for name in parsed.unreadable.columns[parsed.unreadable.to_numpy(dtype=bool).any(axis=0)]:
+        known = pd.Series(examples.get(name, [])).dropna()
+        if name in listings.cells and len(known) and known.isin([0, 1]).all():
+            spelled[name] = parsed.frame[name].fillna(yes_or_no(listings.cells[name]))
+            unreadable[name] = parsed.unreadable[name] & spelled[name].isna()
+    for name in named(parsed.columns, "category"):
+        if name in examples and name in listings.cells and (answers := _answers(examples[name])):
+            others = set(parsed.arrays[name]) - set(answers.values())
+            if changed := {label: answers[truth(label)] for label in others if truth(label) in answers}:
+                spelled[name] = parsed.frame[name].replace(changed)
+    if not spelled:
+        return parsed
+    return replace(parsed, frame=parsed.frame.assign(**spelled), unreadable=parsed.unreadable.assign(**unreadable))
+
+
+def _answers(examples: np.ndarray) -> dict[float, str]:
+    """The first spelling of yes, and of no. None if there is any other label."""
+    if math.isnan(truth(next(filter(None, examples), ""))):  # as with most columns, whose other labels need no look
+        return {}
+    known = list(filter(None, pd.unique(examples)))
+    return {} if np.isnan(list(map(truth, known))).any() else {truth(label): label for label in reversed(known)}
 
 
 def _numbers(
     table: Table, names: list[str], columns: dict[str, Column], asked: Decimal | None
 ) -> dict[str, np.ndarray]:
     """Also notes in `columns` the spellings that it finds."""
-    cells_of = {name: NumberColumn(table.cells[name], table.path) for name in names}
-    votes = {name: cells.decimal_votes() for name, cells in cells_of.items()}
+    readers = {name: NumberColumn(table.cells[name], table.path) for name in names}
+    votes = {name: cells.decimal_votes() for name, cells in readers.items()}
     shown = {name: votes[name].most_common(1)[0][0] for name in names if votes[name]}
     against = [name for name, mark in shown.items() if columns[name].decimal not in (None, mark)]
     in_doubt = 0 < sum(votes[name][shown[name]] for name in against) < _LEAST_PROOFS
     in_file = set(shown.values())
     values = {}
-    for name, cells in cells_of.items():
+    for name, cells in readers.items():
         column = columns[name]
         mark: Decimal | None = None
         if column.role in ("latitude", "longitude"):  # which never run to thousands
-            mark = "comma" if table.cells[name].str.contains(",", regex=False).any() else "point"
+            mark = "comma" if cells.has_comma() else "point"
         elif asked:
             mark = asked
         elif name in shown and not (in_doubt and name in against):
@@ -176,10 +212,10 @@ def _dates(
     table: Table, names: list[str], columns: dict[str, Column], asked: DateOrder | None
 ) -> dict[str, np.ndarray]:
     """Also notes in `columns` the orders that it finds."""
-    cells_of = {name: DateColumn(table.cells[name], columns[name].unit) for name in names}
-    in_file: Counter[DateOrder] = sum((cells.order_votes() for cells in cells_of.values()), Counter())
+    readers = {name: DateColumn(table.cells[name], columns[name].unit) for name in names}
+    in_file: Counter[DateOrder] = sum((cells.order_votes() for cells in readers.values()), Counter())
     values = {}
-    for name, cells in cells_of.items():
+    for name, cells in readers.items():
         trained = columns[name].date_order
         order, doubt = (asked, "") if asked else _date_order(cells.order_votes() or in_file, trained)
         if order is None and (row := cells.either_way()) is not None:

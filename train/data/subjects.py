@@ -49,7 +49,7 @@ def read_subjects(
     if not sound.all():
         notes.append(f"Cells are shifted into the wrong columns: {listings.places(np.flatnonzero(~sound))}.")
 
-    homes = assemble(listings, replace(parsed, columns=columns), conventions.meridian)
+    homes = assemble(listings, parsed, conventions.meridian, columns)
     if schema.blocks:
         homes = media.attach(homes, Request(listings, columns, sound, schema.blocks, schema.fingerprints))
     unlike = conventions.unlike_constants(parsed)

@@ -36,7 +36,7 @@ class Limits(UnsupervisedStep, tag="limits"):
         }
 
     def transform(self, homes: Homes) -> Homes:
-        held = {name: np.clip(homes.numbers[name], low, high) for name, (low, high) in self.limits_.items()}
+        held = {name: homes.numbers[name].clip(low, high) for name, (low, high) in self.limits_.items()}
         return homes.with_numbers(held)
 
 
@@ -80,10 +80,10 @@ class Numbers(UnsupervisedStep, tag="numbers"):
                 self.flagged_.append(name)
 
     def transform(self, homes: Homes) -> Homes:
-        numbers = {}
-        for name, median in self.medians_.items():
-            values = np.clip(np.nan_to_num(homes.numbers[name], nan=median), -_LARGEST, _LARGEST)
-            numbers[name] = np.log1p(np.maximum(values, 0)) if name in self.logged_ else values
+        given = homes.matrix(homes.numbers[name] for name in self.medians_).T
+        filled = np.where(np.isnan(given), np.array(list(self.medians_.values()))[:, None], given)
+        numbers = dict(zip(self.medians_, np.ascontiguousarray(filled.clip(-_LARGEST, _LARGEST)), strict=True))
+        numbers |= {name: np.log1p(np.maximum(numbers[name], 0)) for name in self.logged_}
         flags = {f"({name} is missing)": np.isnan(homes.numbers[name]).astype(float) for name in self.flagged_}
         return replace(homes, numbers=numbers | flags)
 
@@ -106,10 +106,12 @@ class Levels(UnsupervisedStep, tag="levels"):
 
 
 def level_codes(labels: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    exact = {level: code for code, level in enumerate(levels.tolist())}
-    # A spreadsheet saves the postcode 02134 as 2134.
-    unpadded = {level.lstrip("0"): code for level, code in exact.items() if level.isdigit()}
+    """-1 for a label that is not among the levels."""
+    exact = dict(zip(levels.tolist(), range(len(levels)), strict=True))
     exact[""] = exact.get(NONE, -1)
-    rows, distinct = pd.factorize(labels)
-    codes = [exact.get(label, unpadded.get(label.lstrip("0"), -1)) for label in distinct]
-    return np.array(codes, dtype=np.int32)[rows]
+    cells = labels.tolist()
+    if unseen := set(cells) - exact.keys():
+        # A spreadsheet saves the postcode 02134 as 2134.
+        unpadded = {level.lstrip("0"): code for level, code in exact.items() if level.isdigit()}
+        exact |= {label: unpadded.get(label.lstrip("0"), -1) for label in unseen}
+    return np.fromiter(map(exact.__getitem__, cells), np.int32, len(cells))

@@ -1,7 +1,8 @@
 """A home's own last sale before this one."""
 
+from functools import cached_property
+
 import numpy as np
-import pandas as pd
 
 from train.config.schema import HistorySettings
 from train.features.baseline import BASELINE, baseline_residuals
@@ -62,14 +63,22 @@ class History(Step, tag="history"):
 
     def _last_sale(self, homes: Homes) -> np.ndarray:
         """Each row's position among the sales learned; -1 if its home has none early enough."""
-        codes = pd.factorize(np.concatenate([self.homes_, homes.homes]))[0]
-        theirs, mine = np.split(codes, [len(self.homes_)])
-        sales = pd.DataFrame({"home": theirs, "day": self.days_}).reset_index(names="sale")
-        rows = pd.DataFrame({"home": mine, "day": homes.days - self.settings.least_days}).reset_index(names="row")
-        found = pd.merge_asof(rows.sort_values("day"), sales, on="day", by="home")
-        last = np.full(len(homes), -1)
-        last[found.row] = found.sale.fillna(-1)
+        early_enough = np.searchsorted(self.days_, homes.days - self.settings.least_days, side="right")
+        latest, previous = self._chains
+        last = np.array([latest.get(home, -1) for home in homes.homes.tolist()], dtype=int)
+        while (too_late := last >= early_enough).any():
+            last[too_late] = previous[last[too_late]]
         return last
+
+    @cached_property
+    def _chains(self) -> tuple[dict[str, int], np.ndarray]:
+        """The position of each home's latest sale, and for each sale that of the same home's before it, or -1."""
+        latest: dict[str, int] = {}
+        previous = []
+        for sale, home in enumerate(self.homes_.tolist()):
+            previous.append(latest.get(home, -1))
+            latest[home] = sale
+        return latest, np.array(previous)
 
     def _quickness(self, homes: Homes, last: np.ndarray) -> np.ndarray:
         """1 for a resale about half a year on, falling to 0 both for no time to renovate and for long ownership."""

@@ -4,7 +4,9 @@ A model has learned nothing of them, and any one filler would tilt every value t
 several times, each with the cells of a similar training home.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -51,43 +53,58 @@ class Imputation(Saved, tag="imputation"):
             if share > self.rarely and share ** len(homes) < _CHANCE and is_empty(columns[name]).all()
         ]
 
-    def imputed(self, homes: Homes) -> list[Homes]:
-        """Copies of the homes, with the unknown cells taken from their nearest donors in turn."""
+    def imputed(self, homes: Homes) -> Iterator[tuple[slice, Homes]]:
+        """Some rows at a time, each `_COPIES` times over, with the unknown cells of its nearest donors in turn."""
+        for start in range(0, len(homes), _MATCHED_ROWS):
+            rows = slice(start, start + _MATCHED_ROWS)
+            some = homes.take(rows)
+            nearest = self._nearest(some)
+            yield rows, self._filled(some.take(np.arange(len(some)).repeat(nearest.shape[1])), nearest.ravel())
+
+    def _filled(self, homes: Homes, donors: np.ndarray) -> Homes:
         unknown = self.unknown_cells(homes)
-        chunks = [slice(start, start + _MATCHED_ROWS) for start in range(0, len(homes), _MATCHED_ROWS)]
-        nearest = np.concatenate([self._nearest(homes.take(rows)) for rows in chunks])
         moved = ~homes.placed & any(name in unknown for name in homes.place_columns)
 
-        def filled(columns: Arrays, donors: np.ndarray) -> Arrays:
+        def filled(columns: Arrays) -> Arrays:
             gappy = [name for name in columns if name in unknown]
             return columns | {name: np.where(unknown[name], self.donors[name][donors], columns[name]) for name in gappy}
 
-        return [
-            replace(
-                homes,
-                numbers=filled(homes.numbers, donors),
-                categories=filled(homes.categories, donors),
-                places=np.where(moved[:, None], self.donor_places[donors], homes.places),
-            )
-            for donors in nearest.T
-        ]
+        places = np.where(moved[:, None], self.donor_places[donors], homes.places)
+        return replace(homes, numbers=filled(homes.numbers), categories=filled(homes.categories), places=places)
 
     def _nearest(self, homes: Homes) -> np.ndarray:
         """Homes x donors, the nearest first."""
         columns = homes.columns
         unknown = self.unknown_cells(homes)
         distances = np.zeros((len(homes), len(self.donor_places)), dtype=np.float32)
-        for name, theirs in self.donors.items():
-            mine = columns[name]
-            if mine.dtype == object:
-                codes = pd.factorize(np.concatenate([mine, theirs]))[0]
-                apart = (codes[: len(mine), None] != codes[len(mine) :]).astype(np.float32) * _LABEL_DISTANCE
-            else:  # in ranks, so that no unit or long tail counts for more
-                order = np.sort(theirs)
-                ranks = [(np.searchsorted(order, each) / len(order)).astype(np.float32) for each in (mine, theirs)]
-                apart = np.abs(ranks[0][:, None] - ranks[1])
+        for name, (order, theirs) in self._ranked.items():
+            cells, of_row = np.unique(columns[name], return_inverse=True)
+            if cells.dtype == object:
+                apart = (cells[:, None] != order).astype(np.float32)[:, theirs] * _LABEL_DISTANCE
+            else:
+                apart = np.abs(_ranks(order, cells)[:, None] - theirs)
             if name in unknown:
-                apart[unknown[name]] = 0
-            distances += apart
-        # A tie goes by the donors' own order, which is random.
-        return np.argsort(distances, axis=1, kind="stable")[:, :_COPIES]
+                apart[is_empty(cells)] = 0
+            distances += apart[of_row]
+        # A tie goes by the donors' own order, which is random. As integers, floats of one sign keep their order.
+        donors = distances.shape[1]
+        keys = distances.view(np.int32).astype(np.int64) * donors + np.arange(donors)
+        copies = min(_COPIES, donors)
+        return np.sort(np.partition(keys, copies - 1, axis=1)[:, :copies], axis=1) % donors
+
+    @cached_property
+    def _ranked(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each column, the donors' cells in order, and where each donor stands among them."""
+        ranked: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        for name, cells in self.donors.items():
+            if cells.dtype == object:
+                codes, labels = pd.factorize(cells)
+                ranked[name] = labels, codes
+            else:
+                ranked[name] = np.sort(cells), _ranks(np.sort(cells), cells)
+        return ranked
+
+
+def _ranks(order: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """From 0 to 1, so that no unit or long tail counts for more."""
+    return (np.searchsorted(order, cells) / len(order)).astype(np.float32)

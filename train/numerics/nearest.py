@@ -1,6 +1,5 @@
 """Finds the nearest sales among many. Points are rows x dimensions."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 _PROBED_LISTS = 8
 
 
-@cache
 def _faiss() -> Any:
-    """faiss has these two settings only for the whole process, so every use of it comes through here."""
+    """faiss has these two settings only for a whole thread or process, so every use of it comes through here."""
     import faiss
 
     faiss.omp_set_num_threads(1)

@@ -43,11 +43,14 @@ class Pipeline(Saved, tag="pipeline"):
     def predict(self, homes: Homes) -> np.ndarray:
         """Homes x learners, in the target's units."""
         gappy = any_of(self.imputation.unknown_cells(homes).values(), len(homes))
+        if len(homes) and not gappy.any():
+            return self.scale.inverse(self._scaled(homes))
         scaled = np.empty((len(homes), len(self.learners)))
         if not gappy.all():
             scaled[~gappy] = self._scaled(homes.take(~gappy))
-        if gappy.any():
-            scaled[gappy] = np.mean([self._scaled(copy) for copy in self.imputation.imputed(homes.take(gappy))], axis=0)
+        for chunk, copies in self.imputation.imputed(homes.take(gappy)):
+            rows = np.flatnonzero(gappy)[chunk]
+            scaled[rows] = self._scaled(copies).reshape(len(rows), -1, len(self.learners)).mean(axis=1)
         return self.scale.inverse(scaled)
 
     def _scaled(self, homes: Homes) -> np.ndarray:
