@@ -103,16 +103,23 @@ class LinearView(View, tag="linear view"):
         beyond = numbers[:, self.bent_] - self.knots_
         # Each bend is 0 on the side of the mean, which keeps most of its cells empty.
         bends = _BEND_SCALE * np.where(self.knots_ < 0, np.minimum(beyond, 0), np.maximum(beyond, 0))
-        parts = [sparse.csr_array(numbers), sparse.csr_array(bends)]
+        dense = np.hstack([numbers, bends])
+        rows, columns = np.nonzero(dense)
+        entries = [(dense[rows, columns], rows, columns)]
+        width = dense.shape[1]
         for name, shares in self.shares_.items():
             codes = homes.categories[name]
             rows = np.flatnonzero((codes >= 0) & (codes < len(shares)))
-            part = sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), shape=(len(homes), len(shares)))
-            if (codes < 0).any():  # an unseen level has the average effect of the levels
-                part = part + sparse.csr_array((codes < 0)[:, None].astype(float)) @ sparse.csr_array(shares[None])
-            parts.append(part)
-        never_empty = sparse.csr_array((len(homes), 1))
-        return sparse.hstack([*parts, never_empty], format="csr")
+            entries.append((np.ones(len(rows)), rows, width + codes[rows]))
+            if len(unseen := np.flatnonzero(codes < 0)):  # such a level has the average effect of the levels
+                rows, levels = np.indices((len(unseen), len(shares))).reshape(2, -1)
+                entries.append((shares[levels], unseen[rows], width + levels))
+            width += len(shares)
+        values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+        places = rows.astype(np.int32), columns.astype(np.int32)
+        return sparse.csr_array(
+            (values, places), shape=(len(homes), width + 1)
+        )  # with a last column, it is never empty
 
     def _find_bends(self, homes: Homes, numbers: np.ndarray) -> None:
         """In the table's own measures, such as an area or a year, the most finely measured first."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -99,7 +100,7 @@ class Homes:
 
     def home_keys(self) -> np.ndarray:
         """`homes` as numbers, 0 where unknown."""
-        return np.where(self.homes == "", 0, pd.util.hash_array(self.homes))
+        return np.where(self.homes == "", 0, hashed(self.homes))
 
     def on_days(self, days: np.ndarray) -> "Homes":
         return replace(self, days=days, horizons=np.nan_to_num(days, nan=np.inf))
@@ -148,13 +149,17 @@ class Subjects:
         )
 
 
+def hashed(values: np.ndarray) -> np.ndarray:
+    return pd.util.hash_array(values, categorize=False)  # the same numbers, and on few rows in a tenth of the time
+
+
 def is_empty(values: np.ndarray) -> np.ndarray:
     """For numbers and for labels."""
     return values == "" if values.dtype == object else np.isnan(values)
 
 
 def any_of(masks: Iterable[np.ndarray], size: int) -> np.ndarray:
-    return np.any([np.zeros(size, dtype=bool), *masks], axis=0)
+    return reduce(np.logical_or, masks, np.zeros(size, dtype=bool))
 
 
 def tells_rows_apart(repeats: np.ndarray) -> bool:
