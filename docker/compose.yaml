@@ -26,6 +26,15 @@ x-extractor: &extractor
     - *data
     - ${HOMEWORTH_WEIGHTS:-weights}:/weights
 
+x-trainer: &trainer
+  <<: *program
+  image: homeworth-trainer
+  build: { context: .., dockerfile: docker/Dockerfile, target: trainer }
+
+x-healthy: &healthy >-
+  import http.client as h, sys; c = h.HTTPConnection('127.0.0.1', int(sys.argv[1])); c.request('GET', '/health');
+  exit(c.getresponse().status != 200)
+
 services:
   extract:
     <<: *extractor
@@ -34,9 +43,7 @@ services:
       HF_HUB_OFFLINE: ${HF_HUB_OFFLINE:-0}
 
   train:
-    <<: *program
-    image: homeworth-trainer
-    build: { context: .., dockerfile: docker/Dockerfile, target: trainer }
+    <<: *trainer
     command: >-
       --store embeddings.h5 "--target=${HOMEWORTH_TARGET:-}" "--config=${HOMEWORTH_CONFIG:-default}"
       ${HOMEWORTH_TRAIN_OPTIONS:-}
@@ -48,7 +55,7 @@ services:
 
   serve:
     <<: *extractor
-    profiles: [serve]
+    profiles: [serve, value]
     entrypoint: [python, -m, extract.serve]
     # Other containers can reach this address, so the service will not start without HOMEWORTH_TOKEN.
     command: --host 0.0.0.0 --port 8000 --device cuda ${HOMEWORTH_SERVE_OPTIONS:-}
@@ -58,11 +65,32 @@ services:
     ports:
       - 127.0.0.1:${HOMEWORTH_PORT:-8000}:8000
     healthcheck:
-      test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/health'); exit(c.getresponse().status != 200)"]
+      test: [CMD, python, -c, *healthy, "8000"]
       interval: 15s
       timeout: 10s
       start_period: 15m # the first start fetches the weights
     stop_grace_period: 10m # to drain, and to publish a large store
+    restart: unless-stopped
+
+  value:
+    <<: *trainer
+    profiles: [value]
+    deploy: {} # valuing needs no GPU
+    entrypoint: [python, -m, train.serve]
+    command: model --host 0.0.0.0 --port 8080 --extractor http://serve:8000 ${HOMEWORTH_VALUE_OPTIONS:-}
+    environment:
+      HOMEWORTH_TOKEN: ${HOMEWORTH_TOKEN:-}
+    volumes:
+      - { <<: *data, read_only: true }
+    ports:
+      - 127.0.0.1:${HOMEWORTH_VALUE_PORT:-8080}:8080
+    depends_on:
+      serve: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, python, -c, *healthy, "8080"]
+      interval: 15s
+      timeout: 10s
+      start_period: 2m
     restart: unless-stopped
 
 volumes:

@@ -1,6 +1,7 @@
 """The whole job on a generated town, with the real encoders and trainer, and what photos and text added."""
 
 import json
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -43,6 +44,8 @@ def main(folder: Path) -> None:
             rows.append([label, *_scores(model)])
     rows.append(["with photos and text", *_scores(folder / "model")])
     print(f"\nOut of sample, on the synthetic town:\n{aligned(rows)}\n\nThe store and the model are in {folder}.")
+    command = shlex.join([sys.executable, "-m", "train.serve", str(folder / "model"), "--open"])
+    print(f"\nTo value a home of this town in your browser:\n  {command}")
 
 
 if __name__ == "__main__":

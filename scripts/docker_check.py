@@ -85,7 +85,7 @@ def main() -> None:
         services = compose_services(
             "compose.yaml",
             "compose.cpu.yaml",
-            COMPOSE_PROFILES="serve",
+            COMPOSE_PROFILES="value",
             **{f"HOMEWORTH_{k}": v for k, v in variables.items()},
         )
         sizes = []
@@ -104,10 +104,13 @@ def main() -> None:
             _run(service, ["python", "-c", f"import importlib.util as u; assert not u.find_spec('{foreign}')"])
             _run(service, [*entrypoint, *service["command"]])
         _run(services["serve"], ["sh", "-c", _until_healthy(services["serve"])])
+        # One container runs at a time, so the page is tried on a model that needs no extractor.
+        _run(services["train"], ["python", "-m", "train", "--listings", "listings.csv", "--no-store"])
+        _run(services["value"], ["sh", "-c", _until_healthy(services["value"])])
         _run(services["train"], ["python", "-c", "import xgboost; assert xgboost.build_info()['USE_CUDA']"])
         if any((data / name).stat().st_uid != _HOST_USER for name in ("embeddings.h5", "model/metrics.json")):
             raise SystemExit("The outputs do not belong to the host's user.")
-    print("\nAll three commands ran, and the host's user owns the store and the model.", *sizes, sep="\n")
+    print("\nAll four commands ran, and the host's user owns the store and the model.", *sizes, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Starts the real service on a free loopback port, for tests and benchmarks."""
+"""Starts a real service on a free loopback port, for tests and benchmarks."""
 
 import base64
 import os
@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,9 +21,18 @@ def data_uri(content: bytes) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(content).decode()}"
 
 
+def running_service(store: Path, *options: object, **environment: str) -> AbstractContextManager[Service]:
+    """The extractor's."""
+    return _running(["extract.serve", "--store", store.resolve(), *options], environment)
+
+
+def running_valuer(model: Path, *options: object, **environment: str) -> AbstractContextManager[Service]:
+    return _running(["train.serve", model.resolve(), *options], environment)
+
+
 @contextmanager
-def running_service(store: Path, *options: object, **environment: str) -> Iterator[Service]:
-    command = [sys.executable, "-m", "extract.serve", "--port", "0", "--store", store.resolve(), *options]
+def _running(arguments: list[object], environment: dict[str, str]) -> Iterator[Service]:
+    command = [sys.executable, "-m", *arguments, "--port", "0"]
     with subprocess.Popen(
         list(map(str, command)),
         env=os.environ | {"HOMEWORTH_TOKEN": ""} | environment,

@@ -8,6 +8,7 @@ from extract.serve.command import _parser as serve_parser
 from scripts.docker_check import DOCKER, compose_command, compose_services
 from shared.cli.options import asked_roles
 from train.command import _parser as train_parser
+from train.serve.command import _parser as value_parser
 
 needs_compose = pytest.mark.skipif(not compose_command(), reason="needs Docker Compose v2, though no engine")
 
@@ -55,5 +56,19 @@ def test_the_service_runs_only_when_asked_for_with_its_port_on_loopback():
     assert (port["host_ip"], port["published"]) == ("127.0.0.1", "9000")
     assert port["target"] == serve_parser().parse_args(serve["command"]).port
     assert serve["environment"]["HOMEWORTH_TOKEN"] == "secret"
-    assert "/health" in serve["healthcheck"]["test"][-1]
+    assert "/health" in serve["healthcheck"]["test"][-2]
     assert "deploy" not in serve
+
+
+@needs_compose
+def test_the_value_profile_runs_the_page_beside_the_extractor_and_needs_no_gpu():
+    services = compose_services("compose.yaml", COMPOSE_PROFILES="value", HOMEWORTH_TOKEN="secret")
+    value, extractor = services["value"], services["serve"]
+    options = value_parser().parse_args(value["command"])
+    assert options.extractor == f"http://serve:{serve_parser().parse_args(extractor['command']).port}"
+    assert value["depends_on"]["serve"]["condition"] == "service_healthy"
+    assert value["environment"]["HOMEWORTH_TOKEN"] == extractor["environment"]["HOMEWORTH_TOKEN"]
+    assert [(port["host_ip"], port["target"]) for port in value["ports"]] == [("127.0.0.1", options.port)]
+    assert value["healthcheck"]["test"][-1] == str(options.port)
+    assert value["volumes"][0]["read_only"]
+    assert "devices" not in str(value.get("deploy"))

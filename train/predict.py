@@ -18,6 +18,7 @@ def _parser() -> argparse.ArgumentParser:
     option("model", type=Path, help="the folder that train wrote")
     add_listings_option(parser, "the listings to value", required=True)
     option("--store", type=Path, help=f"default: {DEFAULT_STORE}, else the one that the model was trained with")
+    option("--images", type=Path, metavar="FOLDER", help="embed the listings' photos and text now, into no store")
     add_spelling_options(parser)
     option("--as-of", metavar="DATE", help="value every home at this date, such as 2025-01-31")
     option("--coverage", type=float, help="how often a price should fall from low to high (default: 0.9)")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
@@ -19,6 +20,7 @@ from shared.tables.layout import TableSource, table_sources
 from shared.tables.listings import Listings
 from shared.tables.numbers import Decimal
 from train.appraisal.result import Appraisal
+from train.data.extract_process import fresh_store
 from train.data.parsing import Spelling
 from train.data.store_join import StoreMedia
 from train.model.folder import read_model
@@ -26,6 +28,7 @@ from train.model.model import Asked, Model
 from train.model.output_columns import comps_table, reasons_table, values_table
 from train.report.console import flag_lines
 from train.report.csv_files import write_csv
+from train.rows.homes import Subjects
 
 _NAME_CHARACTERS = 150
 
@@ -61,6 +64,7 @@ def predict(
     listings: TableSource | Sequence[TableSource],
     *,
     store: Path | str | None = None,
+    images: Path | str | None = None,
     decimal: Decimal | None = None,
     date_order: DateOrder | None = None,
     as_of: str | None = None,
@@ -80,19 +84,17 @@ def predict(
         _check_output(Path(out), [*(table for table in tables if isinstance(table, Path)), store_path])
 
     read = Listings.read(tables, model.columns, model.labels)
-    with StoreMedia(store_path, say) as media:
+    with (
+        _store_of_vectors(model, read, store_path, images, say) as vectors,
+        StoreMedia(vectors, say) as media,
+    ):
         subjects, notes = model.read(read, media, Spelling(decimal, date_order))
         for line in notes:
             say(line)
         appraisal = model.appraise_subjects(subjects, asked)
         ids = map(str, [sheets] if isinstance(sheets, str | int) else sheets)
         chosen = {id_: _row_of(id_, appraisal, read.source) for id_ in ids}
-        pages = {}
-        if chosen:
-            from train.report.sheet import valuation_sheets
-
-            rows = np.array(list(chosen.values()))
-            pages = dict(zip(chosen, valuation_sheets(model, subjects, read, rows, asked, store_path), strict=True))
+        pages = _sheets(model, subjects, read, chosen, asked, store_path, vectors) if chosen else {}
     values = values_table(appraisal, model.target)
     valuation = Valuation(appraisal, values, comps_table(appraisal), reasons_table(appraisal), pages)
 
@@ -108,6 +110,31 @@ def predict(
                 say(f"{path} is from an earlier run, and does not go with these values.")
         say(f"Valued {count(valued, 'listing')}. Wrote {', '.join(map(str, written))}.")
     return valuation
+
+
+def _store_of_vectors(
+    model: Model, listings: Listings, store: Path, images: Path | str | None, say: Say
+) -> AbstractContextManager[Path]:
+    schema = model.input_schema(photos_by_id=True)
+    if images and schema.blocks:
+        return fresh_store(schema, listings, Path(images), store, say)
+    if images:
+        say(f"This model uses no photos, so {images} is not read.")
+    return nullcontext(store)
+
+
+def _sheets(
+    model: Model, subjects: Subjects, read: Listings, rows: dict[str, int], asked: Asked, store: Path, vectors: Path
+) -> dict[str, str]:
+    """By id. `vectors` is the store that knows these homes' own photos, and `store` the comparables'."""
+    from train.report.page import stored_photos
+    from train.report.sheet import SHEET_PHOTOS, valuation_sheets
+
+    keys = read.photo_keys({name: column for name, column in model.columns.items() if name in read.cells})
+    found = stored_photos(vectors, {keys[row]: SHEET_PHOTOS for row in rows.values()})
+    photos = {row: found[keys[row]] for row in rows.values()}
+    pages = valuation_sheets(model, subjects, read, np.array(list(rows.values())), asked, store, photos)
+    return dict(zip(rows, pages, strict=True))
 
 
 def _default_store(model: Model) -> Path:

@@ -2,13 +2,15 @@
 
 import argparse
 import os
+import signal
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
 from extract.command import add_encoder_options
-from extract.serve.limits import TOKEN_VARIABLE, Limits
 from shared.cli.output import say
 from shared.cli.run import run_command
+from shared.http.options import add_service_options, service_settings
 from shared.store.reader import DEFAULT_STORE
 
 
@@ -16,19 +18,20 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m extract.serve",
         description="Keep the encoders loaded, and embed photos and text over HTTP.",
-        epilog=f"If {TOKEN_VARIABLE} is set, requests must carry it as a bearer token. Off loopback it must be set.",
         allow_abbrev=False,
     )
     option = parser.add_argument
     option("--store", type=Path, default=DEFAULT_STORE, help="where uploads go (default: %(default)s)")
-    option("--host", default="127.0.0.1", help="default: %(default)s")
-    option("--port", type=int, default=8000, help="default: %(default)s; 0 takes any free one")
+    add_service_options(parser, port=8000)
     add_encoder_options(parser)
-    option("--max-body-mib", type=int, default=Limits.body_mib, metavar="N", help="413 past it (default: %(default)s)")
-    option(
-        "--max-queue", type=int, default=Limits.queue, metavar="N", help="429 past N requests (default: %(default)s)"
-    )
+    option("--attached", action="store_true", help="stop when standard input closes, as when a parent process dies")
     return parser
+
+
+def _stop_when_input_closes() -> None:
+    while os.read(0, 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,15 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from extract.inference.engine import Hardware
         from extract.serve.server import serve
 
-        serve(
-            options.store,
-            host=options.host,
-            port=options.port,
-            token=os.environ.get(TOKEN_VARIABLE, ""),
-            encoders=options.encoders,
-            hardware=Hardware(options.device, options.precision, options.runtime, options.require_gpu),
-            limits=Limits(options.max_body_mib, options.max_queue),
-            say=say,
-        )
+        if options.attached:
+            threading.Thread(target=_stop_when_input_closes, daemon=True).start()
+        hardware = Hardware(options.device, options.precision, options.runtime, options.require_gpu)
+        serve(options.store, encoders=options.encoders, hardware=hardware, say=say, **service_settings(options))
 
     return run_command(work)

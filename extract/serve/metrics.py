@@ -1,21 +1,14 @@
-"""What /metrics reports. No label holds anything that a client wrote."""
+"""What the extractor adds to /metrics."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import Counter, Gauge, Histogram
+
+from shared.http.metrics import RequestMetrics
 
 
-class Metrics:
+class Metrics(RequestMetrics):
     def __init__(self) -> None:
-        registry = CollectorRegistry()
-        self.registry = registry
-        ProcessCollector(registry=registry)
-        self.requests = Counter("homeworth_requests", "Requests answered.", ["route", "status"], registry=registry)
-        self.seconds = Histogram(
-            "homeworth_request_seconds",
-            "From a request's headers to its answer.",
-            ["route"],
-            buckets=[0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120],
-            registry=registry,
-        )
+        super().__init__(["/v1/embeddings", "/v1/models", "/vectors", "/listings", "/info"])
+        registry = self.registry
         self.batches = Histogram(
             "homeworth_batch_size",
             "Photos or texts that a lane took at once.",
@@ -23,7 +16,6 @@ class Metrics:
             buckets=[2**power for power in range(12)],
             registry=registry,
         )
-        self.queue = Gauge("homeworth_requests_in_hand", "Requests being read, queued or run.", registry=registry)
         self.unpublished = Gauge(
             "homeworth_unpublished_changes", "Acknowledged, and not yet in the store's file.", registry=registry
         )

@@ -8,9 +8,10 @@ import numpy as np
 from starlette.exceptions import HTTPException
 
 from extract.find.photos import PHOTO_SUFFIXES
-from extract.serve.schemas import NEVER_FETCHES, Embedding, Embeddings, EmbeddingsRequest, Usage, is_data_uri
+from extract.serve.schemas import Embedding, Embeddings, EmbeddingsRequest, Usage
 from extract.serve.warm_encoders import WarmEncoders, check_readable
 from shared.errors import closest
+from shared.http.bodies import NEVER_FETCHES, is_data_uri
 
 # CLIP would embed a photo's name, or its bare base64, as text, and the vector would pass for the photo's.
 _MEANT_AS_PHOTO = re.compile(

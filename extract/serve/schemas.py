@@ -1,37 +1,23 @@
 """The bodies of requests and answers, as /docs shows them."""
 
-import re
 import unicodedata
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
-from pydantic_core import PydanticCustomError
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from extract.serve.limits import MAX_INPUTS, MAX_NAME, MAX_PHOTOS, MAX_TEXTS
+from extract.serve.limits import MAX_NAME, MAX_TEXTS
+from shared.http.bodies import MAX_INPUTS, Photo, Text
+from shared.http.limits import MAX_PHOTOS
 
 NAME_PATTERN = r"^[^\x00-\x1f\x7f]*[^\x00-\x20\x7f][^\x00-\x1f\x7f]*$"
-NEVER_FETCHES = "The service never fetches a URL or opens a path. Send the photo itself, as data:image/jpeg;base64,..."
-_DATA_URI = re.compile(r"^data:(?:[A-Za-z]+/[A-Za-z0-9.+*-]+)?[;,]")
-
-
-def is_data_uri(text: str) -> bool:
-    return bool(_DATA_URI.match(text))
 
 
 def as_in_tables(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip(" "))
 
 
-def _photo(text: str) -> str:
-    if not is_data_uri(text):
-        raise PydanticCustomError("photo", NEVER_FETCHES)
-    return text
-
-
 Name = Annotated[str, Field(max_length=MAX_NAME, pattern=NAME_PATTERN)]
-Text = Annotated[str, Field(min_length=0)]  # any bound makes pydantic refuse half of a character, which JSON can spell
 Input = Annotated[str, Field(min_length=1)]
-Photo = Annotated[str, Field(json_schema_extra={"pattern": _DATA_URI.pattern}), AfterValidator(_photo)]
 Inputs = Annotated[list[Input], Field(min_length=1, max_length=MAX_INPUTS)]
 
 
@@ -105,10 +91,6 @@ class Stored(BaseModel):
     texts: int
 
 
-class Health(BaseModel):
-    status: Literal["ok"] = "ok"
-
-
 class EncoderInfo(BaseModel):
     name: str
     embeds: str
@@ -128,12 +110,3 @@ class Info(BaseModel):
     unpublished_changes: int
     last_publish_seconds: float | None
     publish_problem: str | None
-
-
-class Problem(BaseModel):
-    message: str
-    type: str
-
-
-class Refusal(BaseModel):
-    error: Problem

@@ -1,6 +1,5 @@
 """The encoders, kept loaded, each pipeline behind a batcher."""
 
-import base64
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from extract.serve.metrics import Metrics
 from extract.writing.publish import check_fingerprint
 from shared.cli.output import Say
 from shared.errors import some
+from shared.http.bodies import data_uri_content
 from shared.store.prompts import PROMPTS
 from shared.store.reader import KINDS, Fingerprint, Kind, open_store
 from shared.store.texts import prepared_text, text_digest
@@ -90,7 +90,7 @@ class WarmEncoders:
 
     def _photo_batch(self, pipeline: PhotoPipeline, photos: list[tuple[str, Sequence[str]]]) -> list[ItemVectors]:
         self._metrics.batches.labels("photos").observe(len(photos))
-        contents = [_content(uri) for uri, _ in photos]
+        contents = [data_uri_content(uri) for uri, _ in photos]
         digests = [hashlib.sha256(content).hexdigest() if content is not None else "" for content in contents]
         tasks = [
             (digest, content, names)
@@ -111,14 +111,6 @@ def check_readable(items: Sequence[ItemVectors], places: Sequence[str]) -> None:
     for place, item in zip(places, items, strict=True):
         if item.problem:
             raise HTTPException(400, f"{place}: {item.problem}.")
-
-
-def _content(uri: str) -> bytes | None:
-    head, _, data = uri.partition(",")
-    try:
-        return base64.b64decode(data) if head.lower().endswith(";base64") else None
-    except ValueError:
-        return None
 
 
 def _by_digest(batches: Iterable[EncodedBatch]) -> dict[str, ItemVectors]:

@@ -1,25 +1,60 @@
 """Every refusal, in the shape that OpenAI's clients read."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
-from shared.errors import InputError
+WITH_BODY = (400, 401, 403, 408, 413, 415, 422, 429)
+"""What any request with a body may get."""
+_CAUSES = {
+    400: "The body or a photo cannot be read, or the encoder does not take this input",
+    401: "The token is missing or wrong",
+    403: "There is no token, and the Host header is not a loopback name",
+    404: "There is no such model or listing",
+    408: "The body stopped arriving",
+    409: "The store's encoder has been replaced since the service started",
+    413: "The body is too large",
+    415: "The body is not sent as JSON",
+    422: "The request does not fit its schema",
+    429: "The queue is full",
+    503: "The store or the extractor cannot be used",
+}
 
 
-def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+class Problem(BaseModel):
+    message: str
+    type: str
+    column: str | None = Field(None, description="The column at fault, if one is.")
+
+
+class Refusal(BaseModel):
+    error: Problem
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For a route's schema."""
+    return {status: {"model": Refusal, "description": _CAUSES[status]} for status in statuses}
+
+
+def refusal(
+    status: int, message: str, headers: Mapping[str, str] | None = None, column: str | None = None
+) -> JSONResponse:
     if status >= 500:
         kind = "server_error"
     elif status == 429:
         kind = "rate_limit_error"
     else:
         kind = "invalid_request_error"
-    printable = message.encode(errors="backslashreplace").decode()  # JSON can spell half of a character
-    return JSONResponse({"error": {"message": printable, "type": kind}}, status, headers)
+    parts = {"message": message, "type": kind, "column": column}
+    # JSON can spell half of a character.
+    error = {name: text.encode(errors="backslashreplace").decode() for name, text in parts.items() if text}
+    return JSONResponse({"error": error}, status, headers)
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -42,8 +77,3 @@ def handle_errors(app: FastAPI) -> None:
         unnamed = first["type"] == "string_pattern_mismatch"
         cause = "a name cannot be empty or have control characters" if unnamed else first["msg"]
         return refusal(422, f"{place}: {cause}. /docs describes the request.")
-
-    @app.exception_handler(InputError)
-    @app.exception_handler(OSError)
-    async def store_failed(request: Request, error: Exception) -> JSONResponse:
-        return refusal(503, f"Nothing was changed. {error}")

@@ -11,13 +11,14 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from extract.serve.errors import refusal
-from extract.serve.limits import TOKEN_VARIABLE, Limits
-from extract.serve.metrics import Metrics
+from shared.http.errors import refusal
+from shared.http.limits import TOKEN_VARIABLE, Limits
+from shared.http.metrics import RequestMetrics
 
 DOCS_FILES = "/docs/files"
+PAGE_FILES = "/page"
 _OPEN = {"/", "/health", "/docs", "/openapi.json"}  # a health check and a browser carry no token
-_ROUTES = ("/v1/embeddings", "/v1/models", "/listings", "/health", "/info", "/metrics", "/docs")
+_OPEN_FOLDERS = (f"{DOCS_FILES}/", f"{PAGE_FILES}/")
 
 
 def is_loopback(host: str) -> bool:
@@ -26,8 +27,13 @@ def is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
+def carries(headers: Headers, token: str) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, token: str, limits: Limits, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, token: str, limits: Limits, metrics: RequestMetrics) -> None:
         self._app = app
         self._token = token
         self._limits = limits
@@ -59,9 +65,7 @@ class Guard:
             await refusal(error.status_code, error.detail, error.headers)(scope, receive, noting_status)
         finally:
             self._in_hand.pop(request, None)
-            route = next((route for route in _ROUTES if scope["path"].startswith(route)), "other")
-            self._metrics.requests.labels(route, status).inc()
-            self._metrics.seconds.labels(route).observe(time.perf_counter() - start)
+            self._metrics.count(scope["path"], status, time.perf_counter() - start)
         return None
 
     def _check_access(self, path: str, headers: Headers) -> None:
@@ -71,12 +75,9 @@ class Guard:
                 if is_loopback(urlsplit(f"//{headers.get('host', 'localhost')}").hostname or ""):
                     return
             raise HTTPException(403, f"Without {TOKEN_VARIABLE}, the service answers only to a loopback name.")
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        known = scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self._token.encode())
-        if not known and path not in _OPEN and not path.startswith(f"{DOCS_FILES}/"):
-            message = (
-                f"The token is {'wrong' if given else 'missing'}. Send {TOKEN_VARIABLE} as Authorization: Bearer TOKEN."
-            )
+        if not carries(headers, self._token) and path not in _OPEN and not path.startswith(_OPEN_FOLDERS):
+            fault = "wrong" if " " in headers.get("authorization", "") else "missing"
+            message = f"The token is {fault}. Send {TOKEN_VARIABLE} as Authorization: Bearer TOKEN."
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
     def _claim(self, request: object, size: int) -> None:

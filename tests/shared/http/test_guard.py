@@ -7,10 +7,9 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from extract.serve.command import main
-from extract.serve.guard import Guard
-from extract.serve.limits import Limits
-from extract.serve.metrics import Metrics
+from shared.http.guard import Guard
+from shared.http.limits import Limits
+from shared.http.metrics import RequestMetrics
 
 
 async def reader(scope, receive, send):
@@ -18,7 +17,7 @@ async def reader(scope, receive, send):
 
 
 def client(token="", **limits):
-    guard = Guard(reader, token, Limits(**limits), Metrics())
+    guard = Guard(reader, token, Limits(**limits), RequestMetrics())
     return httpx2.AsyncClient(transport=httpx2.ASGITransport(guard), base_url="http://127.0.0.1")
 
 
@@ -76,19 +75,3 @@ def test_a_queue_full_of_requests_or_of_bytes_refuses_work_until_there_is_room(l
 def test_a_body_that_stops_arriving_gives_up_its_place():
     stalled = chunks([], 1, then=asyncio.Event())
     assert asyncio.run(client(stall_seconds=0.01).put("/", content=stalled)).status_code == 408
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["--host", "0.0.0.0"], "needs a token"),
-        (["--port", "70000"], "--port must be"),
-        (["--max-queue", "0"], "1 or more"),
-        (["--store", "."], "not a file"),
-        (["--port", "0", "--encoders", "minilim"], 'Closest: "minilm"'),
-    ],
-)
-def test_a_bad_start_ends_with_status_2(arguments, message, capsys, monkeypatch):
-    monkeypatch.delenv("HOMEWORTH_TOKEN", raising=False)
-    assert main(arguments) == 2
-    assert message in capsys.readouterr().err

@@ -1,0 +1,3 @@
+from train.serve.command import main
+
+raise SystemExit(main())
