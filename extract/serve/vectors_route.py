@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 
 from extract.serve.warm_encoders import ItemVectors, WarmEncoders
 from shared.http.bodies import EncoderVectors, Vectors, VectorsRequest
+from shared.store.texts import text_digest
 
 
 async def stored_vectors(request: VectorsRequest, encoders: WarmEncoders) -> Vectors:
@@ -18,6 +19,8 @@ async def stored_vectors(request: VectorsRequest, encoders: WarmEncoders) -> Vec
             raise HTTPException(404, f'It has no encoder "{name[:60]}" for {kind}.')
     if kind == "photos":
         items_by_encoder = [await encoders.photos(request.inputs, names)] * len(names)
+    elif kind == "prompts":
+        items_by_encoder = [[_prompt(encoders, name, phrase) for phrase in request.inputs] for name in names]
     else:
         items_by_encoder = await asyncio.gather(*(encoders.texts(request.inputs, name) for name in names))
     problems = [max(item.problem for item in items) for items in zip(*items_by_encoder, strict=True)]
@@ -28,6 +31,10 @@ async def stored_vectors(request: VectorsRequest, encoders: WarmEncoders) -> Vec
         for name, items in zip(names, items_by_encoder, strict=True)
     }
     return Vectors(encoders=found, problems=problems)
+
+
+def _prompt(encoders: WarmEncoders, name: str, phrase: str) -> ItemVectors:
+    return encoders.prompts[name].get(text_digest(phrase), ItemVectors(problem="not one of the store's prompts"))
 
 
 def _packed(item: ItemVectors, encoder: str) -> str:

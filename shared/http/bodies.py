@@ -38,9 +38,9 @@ Photo = Annotated[Text, Field(json_schema_extra={"pattern": _DATA_URI.pattern}),
 class VectorsRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
-    kind: Literal["photos", "texts"]
+    kind: Literal["photos", "texts", "prompts"]
     encoders: list[Text] = Field(min_length=1, max_length=100)
-    inputs: list[Text] = Field(max_length=MAX_INPUTS, description="Data URIs, or cells as a table has them.")
+    inputs: list[Text] = Field(max_length=MAX_INPUTS, description="Data URIs, a table's cells, or phrases.")
 
 
 class EncoderVectors(BaseModel):

@@ -19,7 +19,7 @@ from shared.tables.listings import Listings
 from shared.tables.roles import named
 from train.data.assemble import require_columns
 from train.data.subjects import InputSchema
-from train.rows.blocks import PHOTOS, BlockKey
+from train.rows.blocks import PHOTOS, TEXTS, BlockKey
 
 _BAD_INPUT = 2
 
@@ -32,8 +32,12 @@ def encoders_option(fingerprints: Mapping[str, Fingerprint], store: Path | None)
             for kind, blocks in opened.blocks.items():
                 for name, block in blocks.items():
                     moved = Path(block.source).is_absolute() and not Path(block.source).is_dir()
-                    if fingerprints.get(BlockKey.of(kind, name)) == block.fingerprint and not moved:
+                    own = fingerprints.get(BlockKey.of(kind, name))
+                    if own and own.weights == block.fingerprint.weights and not moved:
                         names[name] = f"{name}={block.source}"
+    for key, fingerprint in fingerprints.items():
+        if BlockKey(key).kind == TEXTS and not fingerprint.reads_windows:
+            names[BlockKey(key).encoder] += ":cut"
     return f"--encoders={','.join(names.values())}"
 
 

@@ -9,7 +9,6 @@ from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from typing import Literal
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -19,7 +18,7 @@ from starlette.exceptions import HTTPException as Refused
 
 from shared.errors import InputError, first_line
 from shared.http.bodies import Vectors, VectorsRequest
-from shared.store.reader import Fingerprint
+from shared.store.reader import Fingerprint, Kind
 from shared.tables.listings import Listings
 from train.data.media import MemoryMedia
 from train.features.photo_pooling import PhotoPooling
@@ -28,7 +27,6 @@ from train.report.page import data_uri
 from train.rows.blocks import PHOTOS, TEXTS, BlockKey
 from train.serve.extractors import Address, Extractor
 
-Kind = Literal["photos", "texts"]
 ByEncoder = dict[str, np.ndarray]
 _REMEMBERED = 1_024  # the page sends the same photos and texts again with each change to a field
 _INPUTS_AT_ONCE = 256
@@ -55,7 +53,7 @@ class Embedder:
         self._prompts = {}
         for encoder, prompts in model.pipeline.features.always(PhotoPooling).prompts_.items():
             if prompts.vectors is None:
-                found = self._vectors("texts", [encoder], {phrase: phrase for phrase in prompts.phrases})
+                found = self._vectors("prompts", [encoder], {phrase: phrase for phrase in prompts.phrases})
                 self._prompts[encoder] = {phrase: vectors[encoder] for phrase, vectors in found.items()}
 
     def check(self) -> None:
@@ -117,7 +115,7 @@ class Embedder:
             raise ExtractorDown(f"What answered, with status {status}, is not this Homeworth's extractor.") from None
         for name, given in answer.encoders.items():
             own = self._fingerprints.get(BlockKey.of(request.kind, name))
-            if own and own != Fingerprint(**given.fingerprint):
+            if own and not Fingerprint(**given.fingerprint).serves(own):
                 raise ExtractorDown(
                     f"The extractor's \"{name}\" has another fingerprint than the model's: other weights or "
                     "preprocessing. Give it those that the model was trained with, or train again."

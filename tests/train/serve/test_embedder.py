@@ -103,7 +103,7 @@ def test_its_own_extractor_is_started_again_and_stopped_at_the_end(stand_in, mon
     def start(module, arguments, variables, **options):
         script = "print('Serving clip at http://127.0.0.1:1', flush=True); input()"
         started.append(subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True, **options))
-        assert "--encoders=clip=clip" in arguments
+        assert arguments[-1].startswith("--encoders=clip=clip")
         return started[-1]
 
     monkeypatch.setattr(extractors, "start_extract", start)

@@ -63,5 +63,5 @@ export function showComparables(valuation, { model, money }) {
     html("tfoot", {}, row("Adjusted price", money.text(value, rounding), adjusted)),
   );
   show(byId("grid"), table);
-  show(byId("alike"), `The same in all. ${alike.map(({ label, own }) => `${label}: ${own}`).join(" · ")}`).hidden = !alike.length;
+  show(byId("alike"), `The same for all · ${alike.map(({ label, own }) => `${label}: ${own}`).join(" · ")}`).hidden = !alike.length;
 }

@@ -5,7 +5,7 @@ import { cellText, sentence, some } from "./format.js";
 
 const NAMED_GAPS = 5;
 const NOTES = new Map([
-  ["there is no photo", "There is no photo, so the range is wider. Add some to narrow it."],
+  ["there is no photo", "There is no photo, so the range is wider."],
   ["was trained on", "The model learned from this home’s own sale, so this is not an independent value."],
   ["the model has seen later sales", "The model knows of sales after this date."],
 ]);

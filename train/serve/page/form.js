@@ -13,7 +13,7 @@ const PLACE_DIGITS = 5;
 function sections(model) {
   const columns = model.columns.filter(({ role }) => !DATE_ROLES.includes(role));
   const coordinates = columns.filter(({ role }) => ["latitude", "longitude", "place"].includes(role));
-  const areas = model.place ? columns.filter(({ area }) => area) : [];
+  const areas = columns.filter(({ area }) => area);
   const texts = columns.filter(({ kind }) => kind === "text");
   const record = columns.filter(({ kind, role }) => kind === "name" && role !== "place");
   const facts = columns.filter((column) => ![...coordinates, ...areas, ...texts, ...record].includes(column));

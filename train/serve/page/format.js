@@ -1,7 +1,6 @@
 // Figures and dates, as the reader's browser writes them.
 
-const FIRST_YEAR = 1500;
-const LAST_YEAR = 2100;
+const GROUPED_FROM = 10_000; // so that a year has no comma
 
 export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
@@ -31,13 +30,12 @@ export function distance(kilometres) {
   return `${kilometres.toLocaleString(undefined, { maximumFractionDigits: 1 })} km`;
 }
 
-/** A cell of one of the model's columns. Years get no thousands mark. */
+/** A cell of one of the model's columns. */
 export function cellText(cell, column) {
   if (isEmpty(cell)) return "–";
   if (column?.kind === "yes or no") return Number(cell) ? "Yes" : "No";
   if (typeof cell !== "number") return String(cell);
-  const highest = column?.limits?.[1];
-  const useGrouping = !(column?.whole && highest >= FIRST_YEAR && highest <= LAST_YEAR);
+  const useGrouping = Math.abs(cell) >= GROUPED_FROM;
   const digits = Math.abs(cell) < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 };
   return cell.toLocaleString(undefined, { useGrouping, ...digits });
 }

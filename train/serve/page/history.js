@@ -62,9 +62,9 @@ function chart(values, sales, width, money, read) {
 }
 
 function salesTable(sales, { rounding, as_of: date }, money) {
-  const names = ["Sold", "Price", date ? `At the market of ${month(date)}` : "At this market"];
-  const row = (sale) =>
-    [day(sale.date) || "–", money.exact(sale.price), money.text(sale.price_as_of, rounding)].map((text) => html("td", {}, text));
+  const names = ["Sold", "Price", date && `At the market of ${month(date)}`].filter(Boolean);
+  const texts = (sale) => [day(sale.date) || "Date unknown", money.exact(sale.price), money.text(sale.price_as_of, rounding)];
+  const row = (sale) => texts(sale).slice(0, names.length).map((text) => html("td", {}, text));
   return html(
     "table",
     {},

@@ -145,7 +145,8 @@ export class OneHome {
 
     const { values } = model.first_sale ? await post("v1/history", request) : { values: [] };
     if (!isLatest()) return;
-    this.drawHistory = () => showHistory(valuation, values, context);
+    const points = values.map((point) => (point.date === valuation.as_of ? { ...point, ...valuation } : point));
+    this.drawHistory = () => showHistory(valuation, points, context);
     this.drawHistory();
   }
 
