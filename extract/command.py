@@ -59,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     add_encoder_options(parser)
     add_ray_option(parser, "the encoders")
     option("--profile", action="store_true", help="also print where the time went")
+    option("--only-listed", action="store_true", help="embed only the photos of listings that the tables hold")
     option("--prune", action="store_true", help="remove what has left the photo folder and the tables")
     return parser
 
@@ -89,6 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             precision=options.precision,
             runtime=options.runtime,
             prune=options.prune,
+            only_listed=options.only_listed,
             ray=options.ray,
             say=say,
         )

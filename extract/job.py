@@ -41,6 +41,7 @@ def extract(
     precision: str = "auto",
     runtime: str = "auto",
     prune: bool = False,
+    only_listed: bool = False,
     ray: str | bool = False,
     say: Say = silent,
 ) -> Summary:
@@ -56,6 +57,9 @@ def extract(
         inventory.sources.encoders = encoders_to_remember(choices, current)
         hardware = Hardware(device, precision, runtime, require_gpu)
         engine = RayEngine(choices, hardware, say, ray, cluster) if ray else Engine(choices, hardware, say)
+        if only_listed:
+            listed = set(inventory.ids)
+            inventory.photos = [photo for photo in inventory.photos if not listed.isdisjoint(photo.listings)]
         engine.check_demands()
         backfill = Backfill(inventory, current, parts, engine, prune=prune, show_progress=say is not silent)
         backfill.run()

@@ -46,5 +46,5 @@ def test_the_python_and_yaml_examples():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target if target else page).read_text())
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target if target else page).read_text(errors="replace"))
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]

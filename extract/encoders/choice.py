@@ -15,6 +15,7 @@ Plan = dict[str, Kinds]
 """What each of some encoders is to embed."""
 
 MULTILINGUAL = "multilingual"
+_CUT = ":cut"  # after an encoder: it reads only the start of a long text, as for a model from an older store
 _PHOTOS_AND_PROMPTS: Kinds = ("photos", "prompts")
 DEFAULTS: dict[str, tuple[str, Kinds]] = {
     "resnet50": ("timm/resnet50.a1_in1k", ("photos",)),
@@ -67,11 +68,14 @@ def choose_encoders(asked: Path | str | Sequence[str] | None, store: Store, *, e
     sets = _sets(english=english)
     plan: Plan = {}
     named: dict[str, str] = {}
+    cut = set()
     for text in [str(asked)] if isinstance(asked, Path | str) else asked or []:
         if text.lower() in sets and text not in sources:
             plan |= {name: _union(kinds, plan.get(name, ())) for name, kinds in sets[text.lower()].items()}
             continue
-        name, source = _name_and_source(text, sources, store)
+        name, source = _name_and_source(text.removesuffix(_CUT), sources, store)
+        if text.endswith(_CUT):
+            cut.add(name)
         if named.setdefault(name, source) != source:
             raise InputError(
                 f'Two encoders would be called "{name}".',
@@ -86,7 +90,7 @@ def choose_encoders(asked: Path | str | Sequence[str] | None, store: Store, *, e
 
     def choice(name: str, source: str, kinds: Kinds) -> Choice:
         texts = store.blocks["texts"].get(name)
-        reads_windows = texts is None or texts.fingerprint.reads_windows
+        reads_windows = texts.fingerprint.reads_windows if texts else name not in cut
         return Choice(name, source, name in named, _union(kinds, _stored_kinds(store, name)), reads_windows)
 
     choices = {name: choice(name, sources[name], kinds) for name, kinds in plan.items() if name in sources}

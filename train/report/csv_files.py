@@ -1,6 +1,7 @@
 """The CSV files that we write."""
 
 from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ def _as_text(cells: pd.Series) -> pd.Series:
     return cells.where(~risky, "'" + cells)
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def write_csv(table: pd.DataFrame, path: Path | TextIO) -> None:
     columns = [
         cells if pd.api.types.is_numeric_dtype(cells) else _as_text(cells.astype("str")) for _, cells in table.items()
     ]

@@ -38,8 +38,12 @@ def render(template: str, **content: Any) -> str:
 
 
 def thumbnails(store: Path | None, wanted: dict[str, int]) -> dict[str, list[str]]:
+    return {key: list(map(thumbnail, photos)) for key, photos in stored_photos(store, wanted).items()}
+
+
+def stored_photos(store: Path | None, wanted: dict[str, int]) -> dict[str, list[Any]]:
     """Up to so many photos of each listing. Those that are no longer where the store saw them are left out."""
-    found: dict[str, list[str]] = {key: [] for key in wanted}
+    found: dict[str, list[Any]] = {key: [] for key in wanted}
     if store is None:
         return found
     with suppress(InputError), open_store(store) as opened:
@@ -50,9 +54,7 @@ def thumbnails(store: Path | None, wanted: dict[str, int]) -> dict[str, list[str
         for key, path in zip(outside_first.listing_id, outside_first.path, strict=True):
             if len(found[key]) < wanted[key]:
                 with suppress(UnreadablePhoto):
-                    found[key].append(
-                        thumbnail(decode(read_photo(beside_store(path, opened.path)), _THUMBNAIL[1] // 2))
-                    )
+                    found[key].append(decode(read_photo(beside_store(path, opened.path)), _THUMBNAIL[1] // 2))
     return found
 
 

@@ -26,7 +26,7 @@ from train.report.sheet_map import SheetMap
 from train.rows.homes import Homes, Subjects
 
 _COMPS = 5  # unless more are asked for. So many stand side by side
-_PHOTOS = 4
+SHEET_PHOTOS = 4
 _FACTS = 100
 _EARLIER_SALES = 6
 
@@ -64,7 +64,7 @@ def valuation_sheets(
     keys = listings.photo_keys(columns)
     # Without an id column, a comparable is known only by its row number, which no photo is joined to.
     comp_keys = appraisal.comps.comp_id if named(model.columns, "id") else []
-    stored = thumbnails(store, dict.fromkeys(comp_keys, 1) | dict.fromkeys(keys[rows], _PHOTOS))
+    stored = thumbnails(store, dict.fromkeys(comp_keys, 1) | dict.fromkeys(keys[rows], SHEET_PHOTOS))
     guides = column_guides(model)
     for at, row in enumerate(rows):
         if np.isnan(appraisal.value[at]):
@@ -72,7 +72,7 @@ def valuation_sheets(
         cells = listings.cells.iloc[row]
         figures = Figures(model.money, guides, appraisal.value[at])
         facts = _facts(model, subjects.homes.take(slice(at, at + 1)), cells, figures)
-        given = [thumbnail(photo.convert("RGB")) for photo in (photos or {}).get(row, [])[:_PHOTOS]]
+        given = [thumbnail(photo.convert("RGB")) for photo in (photos or {}).get(row, [])[:SHEET_PHOTOS]]
         yield render(
             "sheet.html",
             home=_heading(model, appraisal, at, cells),
@@ -80,7 +80,7 @@ def valuation_sheets(
             figures=figures,
             coverage=asked.coverage or model.ranges.settings.coverage,
             today=date.today(),
-            photos=given or stored[keys[row]],
+            photos=stored[keys[row]] if photos is None else given,
             facts=[(guides[name].label, fact) for name, fact in facts.items() if fact][:_FACTS],
             **_reasons(model, appraisal, at, figures, facts),
             **_sales(model, appraisal, at, figures, subjects.homes.places[at], stored),

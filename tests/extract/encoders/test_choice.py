@@ -80,3 +80,9 @@ def test_a_table_in_spanish_gets_the_multilingual_encoder_and_keeps_it(toy_defau
     town_listings(200, first_id=100)[0][["id", "title"]].to_csv("more.csv", index=False)
     extract(listings="more.csv", runtime="torch")
     assert list(stored_blocks(Path("embeddings.h5"))["texts"]) == ["multilingual"]
+
+
+def test_an_encoder_can_be_told_to_read_only_the_start_of_a_text():
+    choices = choose_encoders(["minilm:cut", "mine=org/model:cut", "clip"], Store(Path("new.h5"), None))
+    assert [each.reads_windows for each in choices] == [False, False, True]
+    assert choices[1].source == "org/model"
