@@ -70,7 +70,8 @@ def _is_mention(clause: list[_Term], name: range) -> bool:
     """Whether a name is said of people. Where nothing shows what it describes, most are taken to be."""
     senses = [clause[at].sense for at in name]
     trait = max(sense.trait for sense in senses)
-    if trait == Trait.GROUP:
+    names_household = len(senses) > 1 and any(sense.cue == Cue.PEOPLE for sense in senses)  # "white family home"
+    if trait == Trait.GROUP or names_household:
         return True
     before, after = _around(clause, name, _CLAUSE_REACH)
     noun_side = after if senses[-1].precedes_noun else before

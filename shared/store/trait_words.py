@@ -55,6 +55,7 @@ _LISTS = {
     "beside_people": Sense(Trait.BESIDE_PEOPLE),
     "colours": Sense(Trait.COLOUR),
     "unless_thing": Sense(Trait.UNLESS_THING),
+    "household": Sense(Trait.UNLESS_THING, Cue.PEOPLE),
     "groups": Sense(Trait.GROUP),
 }
 _UNINFLECTED = ("ordinary", "links")

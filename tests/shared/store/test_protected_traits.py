@@ -52,6 +52,7 @@ def test_a_sentence_about_a_group_leaves_no_trace(sentence, groups):
         ("Large garden, {} neighbours, new roof", "Large garden, new roof"),
         ("Large garden (mostly {} street) and a pool", "Large garden and a pool"),
         ("new roof black granite {} neighborhood oak floor", "new roof black granite oak floor"),
+        ("New roof, {} family home", "New roof, home"),
         ("{} area", ""),
     ],
 )
