@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 import subprocess
@@ -12,8 +13,11 @@ import pytest
 from extract.command import main
 from extract.encoders.choice import DEFAULTS
 from extract.inference import photos as pipeline
+from extract.inference.engine import Hardware
 from extract.job import extract
-from scripts.random_checkpoints import timm_checkpoint
+from extract.serve.metrics import Metrics
+from extract.serve.warm_encoders import WarmEncoders
+from scripts.random_checkpoints import siglip_checkpoint, timm_checkpoint
 from scripts.town import draw_house, write_town
 from shared.errors import InputError
 
@@ -132,6 +136,19 @@ def test_rows_that_an_encoder_has_not_seen_are_nan_until_it_runs(town):
     assert np.isnan(stored("photos/resnet50")).all(axis=1).tolist() == [False] * 5 + [True]
     assert extract("images").modes.keys() == {"resnet50 on photos", "convnext on photos"}
     assert np.isfinite(stored("photos/resnet50")).all()
+
+
+def test_the_service_goes_on_with_a_stores_encoders_and_gives_its_vector_for_a_long_text(town, monkeypatch):
+    long = " ".join(town.title) * 20
+    town.assign(title=[long, *town.title[1:]]).to_csv("listings.csv", index=False)
+    siglip = siglip_checkpoint(Path("siglip"), small=True)
+    monkeypatch.setitem(DEFAULTS, "siglip2", (str(siglip), ("photos", "prompts")))
+    extract("images", encoders=["fast", "siglip2"], runtime="torch", precision="fp32")
+    warm = WarmEncoders(Path("embeddings.h5"), None, Hardware(precision="fp32", runtime="torch"), Metrics(), print)
+    assert (warm.names("texts"), list(warm.prompts)) == (["minilm"], ["clip", "siglip2"])
+    (served,) = asyncio.run(warm.texts([f"{long}, in a Sikh area"], "minilm"))
+    assert served.tokens > 256
+    np.testing.assert_allclose(served.vectors["minilm"], stored("texts/minilm")[0], atol=0.002)
 
 
 def test_other_weights_never_mix_under_one_name(town):

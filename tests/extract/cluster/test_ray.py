@@ -38,14 +38,15 @@ def assert_same_stores(*blocks):
 
 
 def test_the_store_is_that_of_a_single_process(cluster, toys, capsys):
-    write_town(Path(), 20)
+    town = write_town(Path(), 20)
+    town.assign(title=[" ".join(town.title) * 3, *town.title[1:]]).to_csv("listings.csv", index=False)
     Path("images/2_front.jpg").write_bytes(b"oops")
-    encoders = [f"{name}={toys[name]}" for name in ("resnet50", "minilm")]
+    encoders = [f"{name}={toys[name]}" for name in ("clip", "minilm")]
     extract("images", encoders=encoders)
     assert main(["images", "--ray", cluster.address, "--store", "spread.h5", "--encoders", ",".join(encoders)]) == 0
     printed = capsys.readouterr().out
     assert all(phrase in printed for phrase in ["2 nodes", "2 workers", "19 done", "1 skipped"]), printed
-    assert_same_stores(("resnet50", "photos"), ("minilm", "texts"))
+    assert_same_stores(("clip", "photos"), ("clip", "prompts"), ("minilm", "texts"))
 
 
 def test_the_trainers_fits_give_what_they_give_in_one_process(cluster):
