@@ -15,12 +15,18 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add_listings_option(parser, "listings tables (default: those that the store remembers)")
     option("--target", metavar="COLUMN", help="the column to predict (default: the one named like a price)")
     add_role_options(parser)
+    add_group_option(parser)
     add_spelling_options(parser)
     option(
         "--config",
         metavar="NAME|FILE",
         help="a YAML file, or a preset: fast, best, ames-stack, multimodal-pruned, triad",
     )
+
+
+def add_group_option(parser: argparse.ArgumentParser) -> None:
+    purpose = "test that the groups of these columns are valued alike; training never learns from one"
+    parser.add_argument("--group", nargs="+", action="extend", default=[], metavar="COLUMN", help=purpose)
 
 
 def asked_reading(options: argparse.Namespace) -> dict[str, Any]:
@@ -30,6 +36,7 @@ def asked_reading(options: argparse.Namespace) -> dict[str, Any]:
         "use_store": not options.no_store,
         "listings": options.listings or (),
         "roles": asked_roles(options),
+        "group": options.group,
         "config": options.config,
         "decimal": options.decimal,
         "date_order": options.date_order,

@@ -25,7 +25,7 @@ _APPRAISED = ["value", "low", "high", "fsd", "grade", "flags"]
 @dataclass(frozen=True)
 class Replay:
     values: pd.DataFrame
-    """For each real sale: its `row` in the whole tables, `actual`, what the model said, and `naive`."""
+    """For each real sale: its `row` in the whole tables, `actual`, what the model said, `naive`, and the `model`."""
     trained_on: int
     left_out: int
     """The period's rows with a price that is not a sale's, or that is recorded twice."""
@@ -57,6 +57,7 @@ def _replay(trial: Trial) -> Replay | str:
     naive, method = naive_values(data.subjects.homes.take(data.training), data.y[data.training], subjects.homes)
     said = {name: getattr(appraisal, name) for name in _APPRAISED}
     values = pd.DataFrame({"row": trial.rows[scored], "actual": judged.y[scored], **said, "naive": naive})
+    values["model"] = appraisal.model
     left_out = int((~trial.earlier).sum()) - len(scored)
     return Replay(values.astype({"grade": "str", "flags": "str"}), len(data.training), left_out, method)
 

@@ -1,11 +1,13 @@
 """What a backtest found."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
 from train.backtesting.periods import months_since
 from train.evaluation.score_tables import score_table, value_scores
+from train.evaluation.scorecard import Scorecard
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,15 @@ class Backtest:
     """That which the ranges promise."""
     gap: int
     naive_method: str
+    areas: pd.DataFrame
+    groups: pd.DataFrame
+    """Like `areas`, with a row for each of `values`."""
+    review: pd.DataFrame
+    """The rows of review.csv."""
+
+    @cached_property
+    def scorecard(self) -> Scorecard:
+        return Scorecard(self.values, self.areas, self.groups, self.relative, self.coverage)
 
     @property
     def overall(self) -> dict[str, float]:

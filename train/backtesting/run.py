@@ -12,18 +12,21 @@ import pandas as pd
 from shared.cli.output import Say, progress, silent
 from shared.errors import InputError, Option, count, some
 from shared.tables.dates import iso_date
+from train.appraisal.training_sales import Labels
 from train.backtesting.folder import KeptPeriod
 from train.backtesting.periods import Period, Schedule
 from train.backtesting.replay import NO_SALES, Replay, replay
 from train.backtesting.result import Backtest
 from train.backtesting.timeline import Timeline, Trial
-from train.cleaning.dataset import Dataset
+from train.cleaning.dataset import Dataset, source_columns
 from train.compute.on_ray import spreading
 from train.config.layers import ConfigLayers
 from train.config.schema import Config
 from train.data.portable_store import PortableStore
 from train.data.sales import Sales
+from train.evaluation.areas import AreaNames
 from train.evaluation.fitting import prepared
+from train.evaluation.non_market import Deals
 from train.stack.training import wants_gpu
 
 _LEAST_EARLIER = 30  # fewer leave too few errors to set a range by
@@ -40,16 +43,18 @@ class Plan:
     gap: int
     periods: list[Period]
     skipped: dict[Period, str]
+    groups: pd.DataFrame
 
     @classmethod
-    def of(cls, sales: Sales, layers: ConfigLayers, schedule: Schedule, say: Say) -> "Plan":
+    def of(cls, sales: Sales, layers: ConfigLayers, schedule: Schedule, groups: pd.DataFrame, say: Say) -> "Plan":
         summary: list[str] = []
         data, config = prepared(sales, layers, summary.append)
         timeline = Timeline.of(sales, layers, data, config.until_day)
         periods, notes = schedule.plan(timeline.sale_days)
         say("\n".join([*summary, *notes]))
         skipped = {period: reason for period in periods if (reason := _reason_to_skip(timeline, period))}
-        plan = cls(timeline, data, config, schedule.gap, [each for each in periods if each not in skipped], skipped)
+        tested = [each for each in periods if each not in skipped]
+        plan = cls(timeline, data, config, schedule.gap, tested, skipped, groups)
         if not plan.periods:
             raise plan._nothing_to_score(skipped)
         return plan
@@ -114,9 +119,11 @@ class Plan:
             "cutoff": periods.cutoff[names].to_numpy(),
             "date": self.timeline.days[rows].astype(int).astype("datetime64[D]"),
         }
-        files = np.array([str(table.path) for table in listings.tables])
-        source = {"file": files[listings.table_of_row[rows]], "line": listings.lines[rows]}
-        values = pd.DataFrame(known | {name: cells.to_numpy() for name, cells in said.items()} | source, said.index)
+        models = said.pop("model")
+        values = pd.DataFrame(known | {name: cells.to_numpy() for name, cells in said.items()}, said.index)
+        values = values.assign(**source_columns(listings, rows), model=models.to_numpy())
+        homes = self.data.subjects.homes
+        labels = {name: Labels.of(each, listings.cells[name]) for name, each in homes.categories.items()}
         return Backtest(
             values=values,
             periods=periods,
@@ -128,7 +135,17 @@ class Plan:
             coverage=self.config.ranges.coverage,
             gap=self.gap,
             naive_method=list(done.values())[-1].naive_method,
+            areas=AreaNames.of(homes.take(self.data.training), labels).of_homes(homes.take(rows)),
+            groups=self.groups.iloc[rows],
+            review=self._review(values["value"]),
         )
+
+    def _review(self, values: pd.Series) -> pd.DataFrame:
+        """Where periods overlap, a sale is judged by its latest value."""
+        data = self.data
+        latest = values[~values.index.duplicated(keep="last")]
+        deals = Deals(data.listings, data.subjects, data.y, latest.reindex(range(len(data.y))).to_numpy())
+        return deals.to_review(np.sort(latest.index) if data.price else np.zeros(0, dtype=int), {})
 
     def _nothing_to_score(self, skipped: Mapping[Period, str]) -> InputError:
         days = self.timeline.sale_days

@@ -32,7 +32,7 @@ def bulk_sales(homes: Homes, prices: np.ndarray, settings: FeaturesSettings) -> 
     shared = any_of(((deal >= 0) & pd.Series(deal).duplicated(keep=False).to_numpy() for deal in deals), len(homes))
     if not shared.any():
         return shared
-    errors = _errors(homes, np.log(prices), shared, settings)
+    errors = ridge_errors(homes, np.log(prices), shared, settings)
     usual = np.sort(errors[~shared] if shared.mean() < 0.5 else errors)
     bulk = np.zeros(len(homes), dtype=bool)
     for deal in deals:
@@ -52,7 +52,7 @@ def _beyond_chance(errors: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return chances <= passed.max(initial=0)
 
 
-def _errors(homes: Homes, y: np.ndarray, shared: np.ndarray, settings: FeaturesSettings) -> np.ndarray:
+def ridge_errors(homes: Homes, y: np.ndarray, shared: np.ndarray, settings: FeaturesSettings) -> np.ndarray:
     """Of a ridge, out of sample. Rows that share a price would vouch for each other, so the others teach it."""
     for step in (SaleTime({}), Numbers(settings.columns.skew), Levels()):
         step.fit(homes)

@@ -28,6 +28,12 @@ from train.data.sales import Sales
 from train.roles.target import unreadable_target
 from train.rows.homes import Homes
 
+REPLACED = "being listed again in a later or held-out table"
+SHIFTED = "cells shifted into the wrong columns"
+NOMINAL = "a zero or nominal price"
+UNSOLD = "a status, sheet or file name that says it has not sold"
+BULK = "the price of several homes sold together"
+
 
 @dataclass(frozen=True)
 class Cleaned:
@@ -103,12 +109,12 @@ class Cleaner:
             to_value=~replaced & (held_out | ~priced | unsold | undated),
             reused_ids=reused,
             left_out={
-                "being listed again in a later or held-out table": replaced,
-                "cells shifted into the wrong columns": shifted & ~replaced,
-                "a zero or nominal price": nominal,
-                "a status, sheet or file name that says it has not sold": unsold & ~replaced,
+                REPLACED: replaced,
+                SHIFTED: shifted & ~replaced,
+                NOMINAL: nominal,
+                UNSOLD: unsold & ~replaced,
                 f"a missing or implausible sale date ({keep_undated})": undated,
-                "the price of several homes sold together": bulk,
+                BULK: bulk,
             },
         )
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,22 +57,24 @@ class Dataset:
     def target(self) -> str:
         return named(self.columns, "target")[0]
 
+    def tables_of(self, rows: np.ndarray) -> list[Path]:
+        return [self.listings.tables[at].path for at in np.unique(self.listings.table_of_row[rows])]
+
     def left_out_table(self) -> pd.DataFrame:
         rows = np.concatenate(list(self.left_out.values()))
-        files = np.array([str(table.path) for table in self.listings.tables])[self.listings.table_of_row[rows]]
         reasons = np.repeat(list(self.left_out), [len(each) for each in self.left_out.values()])
-        return pd.DataFrame(
-            {
-                "id": self.subjects.ids.to_numpy()[rows],
-                "file": files,
-                "line": self.listings.lines[rows],
-                "reason": reasons,
-            }
-        )
+        ids = self.subjects.ids.to_numpy()[rows]
+        return pd.DataFrame({"id": ids, **source_columns(self.listings, rows), "reason": reasons})
 
     def digest(self) -> str:
         rows = pd.util.hash_pandas_object(self.listings.cells.iloc[self.training], index=False)
         return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
+
+
+def source_columns(listings: Listings, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """Where some rows stand, as the outputs give it."""
+    files = np.array([str(table.path) for table in listings.tables], dtype=object)
+    return {"file": files[listings.table_of_row[rows]], "line": listings.lines[rows]}
 
 
 def prepare(sales: Sales, config: Config, say: Say = silent) -> Dataset:

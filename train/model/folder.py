@@ -3,8 +3,9 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -16,9 +17,10 @@ from filelock import FileLock
 
 from shared.atomic import can_create, sync
 from shared.errors import InputError, Option, first_line
-from shared.store.reader import Fingerprint
+from shared.store.reader import DEFAULT_STORE, Fingerprint
 from shared.tables.roles import Column
 from train import state
+from train.appraisal.training_sales import TrainingSales
 from train.learners import registry  # noqa: F401 (a folder can name only the classes that have been imported)
 from train.model.identity import contents, file_digests, id_of
 from train.model.migrations import migrated
@@ -37,21 +39,45 @@ _OURS = {
     "predictions.csv",
     "submission.csv",
     "left_out.csv",
+    "review.csv",
+    "tables.csv",
+    "groups.csv",
+    "index.csv",
     "report.html",
 }
 _LIBRARIES = ["homeworth", "numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "catboost", "xgboost", "xgboost-cpu"]
+
+
+@dataclass(frozen=True)
+class FolderKind:
+    """A kind of folder that a run replaces as a whole."""
+
+    noun: str
+    recognises: Callable[[Path], bool]
+    ours: set[str]
+    """The names in it that a run may write. Any other is the user's."""
+
+
+def _is_model(folder: Path) -> bool:
+    try:
+        return {"format_version", "columns", "encoders"} <= json.loads((folder / _MANIFEST).read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        return (folder / _FITTED / "structure.json").is_file()  # a damaged model
+
+
+MODEL_FOLDER = FolderKind("a model folder", _is_model, _OURS)
 
 
 def _beside(folder: Path, purpose: str) -> Path:
     return folder.with_name(f".{folder.name}.{purpose}")
 
 
-def check_destination(folder: Path) -> None:
-    """Refuse, before any training, a place that holds something other than a model or cannot be replaced."""
+def check_destination(folder: Path, kind: FolderKind = MODEL_FOLDER) -> None:
+    """Refuse, before any work, a place that holds something else or cannot be replaced."""
     real = folder.resolve()
-    if real.exists() and not (real.is_dir() and (not any(real.iterdir()) or _is_model(real))):
+    if real.exists() and not (real.is_dir() and (not any(real.iterdir()) or kind.recognises(real))):
         raise InputError(
-            f"{folder} exists and is not a model folder, so it is left alone.",
+            f"{folder} exists and is not {kind.noun}, so it is left alone.",
             "Choose another with ",
             Option("out"),
             ".",
@@ -66,23 +92,17 @@ def check_destination(folder: Path) -> None:
         )
 
 
-def _is_model(folder: Path) -> bool:
-    try:
-        return {"format_version", "columns", "encoders"} <= json.loads((folder / _MANIFEST).read_bytes()).keys()
-    except (OSError, ValueError, AttributeError):
-        return (folder / _FITTED / "structure.json").is_file()  # a damaged model
-
-
 @contextmanager
-def replacing_folder(folder: Path) -> Iterator[Path]:
+def replacing_folder(folder: Path, kind: FolderKind = MODEL_FOLDER) -> Iterator[Path]:
     """Give an empty folder to fill, then swap it in. Files that the user put in the old one are carried over."""
     folder = folder.resolve()
     draft = _beside(folder, "new")
     old = _beside(folder, "old")
+    folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(_beside(folder, "lock")):
         if old.exists() and not folder.exists():  # an earlier run died between its two renames
             old.rename(folder)
-        check_destination(folder)
+        check_destination(folder, kind)
         for leftover in (draft, old):
             _remove(leftover)
         draft.mkdir()
@@ -95,7 +115,7 @@ def replacing_folder(folder: Path) -> Iterator[Path]:
                     folder,
                     draft,
                     symlinks=True,
-                    ignore=lambda at, _: _OURS if Path(at) == folder else (),
+                    ignore=lambda at, _: kind.ours if Path(at) == folder else (),
                     dirs_exist_ok=True,
                 )
                 folder.rename(old)
@@ -120,29 +140,36 @@ def from_folder(path: Path, folder: Path) -> str:
     return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
 
 
+def default_store(model: Model) -> Path:
+    return DEFAULT_STORE if DEFAULT_STORE.exists() or not model.store else Path(os.path.relpath(model.store))
+
+
 def library_versions() -> dict[str, str]:
     return {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)}
 
 
+def provenance(model: Model) -> dict[str, str | None]:
+    return {"id": model.id, "trained": model.trained, "cutoff": model.cutoff}
+
+
 def write_model(model: Model, folder: Path, facts: Mapping[str, Any]) -> None:
     state.save(model, folder / _FITTED)
-    held = contents(model.columns, model.encoders, folder / _FITTED)
     manifest = {
         "format_version": FORMAT_VERSION,
-        "id": id_of(held),
-        "trained": model.trained,
-        "cutoff": model.cutoff,
+        **provenance(model),
         "roles": {name: column.role for name, column in model.columns.items()},
         "libraries": library_versions(),
         "store": from_folder(model.store, folder) if model.store else None,
         **facts,
-        **held,
+        **contents(model.columns, model.encoders, folder / _FITTED),
     }
     write_json(manifest, folder / _MANIFEST)
 
 
 def write_json(content: object, path: Path) -> None:
-    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    """JSON has no NaN, so a figure that is unknown is null."""
+    plain = json.loads(json.dumps(content, default=np.generic.item), parse_constant=lambda _: None)
+    path.write_text(json.dumps(plain, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def read_model(folder: Path | str) -> Model:
@@ -166,7 +193,7 @@ def read_model(folder: Path | str) -> Model:
         model = state.load(folder / _FITTED, Model, partial(migrated, manifest["format_version"]))
         model.id = id_of(manifest)
         model.trained = manifest.get("trained")
-        model.promise = model.promise or _promise_of_format_1(folder)
+        model.promise = model.promise or _promise_of_format_1(folder, model.sales)
         model.columns = {name: Column(**column) for name, column in manifest["columns"].items()}
         model.encoders = {name: Fingerprint(**parts) for name, parts in manifest["encoders"].items()}
         model.store = (folder.resolve() / manifest["store"]).resolve() if manifest["store"] else None
@@ -177,7 +204,7 @@ def read_model(folder: Path | str) -> Model:
         ) from error
 
 
-def _promise_of_format_1(folder: Path) -> Promise | None:
+def _promise_of_format_1(folder: Path, sales: TrainingSales) -> Promise | None:
     """It kept its validation only in the files for people, and without ranges."""
     try:
         scheme = json.loads((folder / "metrics.json").read_bytes())["validation"]
@@ -185,5 +212,7 @@ def _promise_of_format_1(folder: Path) -> Promise | None:
         actual, value = table.iloc[:, 1:3].to_numpy(dtype=float).T
     except (OSError, ValueError, KeyError):
         return None
+    positions = {sale: at for at, sale in enumerate(zip(sales.ids, sales.prices.astype(np.float32), strict=True))}
+    found = [positions.get(sale, -1) for sale in zip(table.iloc[:, 0], actual.astype(np.float32), strict=True)]
     no_range = np.full(len(table), np.nan)
-    return Promise(scheme, np.full(len(table), -1), actual, value, no_range, no_range, np.full(len(table), ""))
+    return Promise(scheme, np.array(found), actual, value, no_range, no_range, np.full(len(table), ""))

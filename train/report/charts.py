@@ -82,11 +82,11 @@ def distribution(y: np.ndarray, *, log: bool) -> str:
     return _chart(draw, "Actual", "Rows")
 
 
-def market_index(days: np.ndarray, index: np.ndarray, latest: float, label: str) -> str:
+def market_index(index: pd.DataFrame, label: str) -> str:
     def draw(axes: Any) -> None:
-        when = days.astype("datetime64[D]")
-        axes.plot(when[days <= latest], index[days <= latest], color=_INK)
-        axes.plot(when[days >= latest], index[days >= latest], "--", color=_GREY)
+        known = int((~index.forecast).sum())
+        axes.plot(index.date[:known], index["index"][:known], color=_INK)
+        axes.plot(index.date[known - 1 :], index["index"][known - 1 :], "--", color=_GREY)
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
 
     return _chart(draw, "Date of sale", label)
@@ -126,10 +126,12 @@ def _legend(axes: Any) -> None:
     axes.legend(fontsize=8, frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.98))
 
 
-def score_by_group(model: pd.Series, naive: pd.Series, across: str, *, percent: bool, small: bool) -> str:
+def score_by_group(model: pd.Series, other: pd.Series, across: str, *, percent: bool, small: bool) -> str:
     def draw(axes: Any) -> None:
         _groups(axes, model, percent=percent)
-        axes.plot(naive.to_numpy(), "o--", color=_GREY, markersize=3, linewidth=1, label="Naive")
+        if other.notna().any():
+            marker = "o" if other.nunique() > 1 else ""
+            axes.plot(other.to_numpy(), f"{marker}--", color=_GREY, markersize=3, linewidth=1, label=other.name)
         axes.axhline(0, color=_GREY, linewidth=0.8)
         _legend(axes)
 

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from shared.cli.output import aligned
-from shared.errors import count
+from shared.errors import count, quoted
 from train.appraisal.result import Appraisal
 from train.evaluation.outcome import Outcome, Scores
+from train.evaluation.scorecard import Scorecard
+from train.report.score_cells import HEADINGS, shown_score
 
-HEADINGS = {"rmsle": "RMSLE", "rmse": "RMSE", "mae": "MAE", "r2": "R2", "mdape": "MdAPE", "ppe10": "PPE10"}
 _LISTED_FLAGS = 5
 
 
@@ -18,8 +19,10 @@ def outcome_lines(outcome: Outcome, folder: object) -> list[str]:
     weights = ", ".join(f"{name} {weight:.2f}" for name, weight in outcome.weights.items())
     how = "correcting the learners' mean" if outcome.combiner == "mlp" else f"with weights {weights}"
     lines.append(f"Combiner: {outcome.combiner}, {how}.")
+    lines += fairness_lines(outcome.scorecards["validation"])
     if outcome.holdout_scores:
-        lines += ["", "Held out:", _table(outcome.holdout_scores)]
+        holdout = outcome.scorecards["holdout"]
+        lines += ["", "Held out:", _table(outcome.holdout_scores), *_coverage_lines(holdout), *fairness_lines(holdout)]
     if outcome.contributions:
         rows = [[each.part, f"{each.adds:+,.4f}", f"{each.spread:,.4f}"] for each in outcome.contributions]
         title = f"What each part adds, as how much worse {HEADINGS[outcome.config.target.metric]} is without it:"
@@ -29,7 +32,24 @@ def outcome_lines(outcome: Outcome, folder: object) -> list[str]:
     if outcome.appraisal:
         lines += flag_lines(outcome.appraisal)
         valued = f", with {count(len(outcome.appraisal.ids), 'listing')} in predictions.csv"
-    return [*lines, f"The model is in {folder}{valued}. Open its report.html to see more."]
+    return [
+        *lines,
+        f"The model is in {folder}{valued}. Its id is {outcome.model.id}. Open its report.html to see more.",
+    ]
+
+
+def _coverage_lines(card: Scorecard) -> list[str]:
+    inside = card.overall["coverage"]
+    return [] if np.isnan(inside) else [f"{inside:.1%} fell inside their {card.coverage:.0%} range."]
+
+
+def fairness_lines(card: Scorecard) -> list[str]:
+    """None unless groups were asked for."""
+    if card.groups.columns.empty:
+        return []
+    if not card.gaps:
+        return [f"These sales are not of two groups in {quoted(card.groups)}, so fairness was not tested."]
+    return card.findings or [f"No large gap was found between the groups of {quoted(card.groups)}."]
 
 
 def flag_lines(appraisal: Appraisal) -> list[str]:
@@ -46,14 +66,6 @@ def flag_counts(flags: np.ndarray) -> pd.Series:
     """How many rows have each of the commonest flags."""
     each = pd.Series(flags, dtype="str").str.split("; ").explode()
     return each[each != ""].value_counts()[:_LISTED_FLAGS]
-
-
-def shown_score(metric: str, value: float) -> str:
-    if metric in ("mdape", "ppe10"):
-        return f"{value:.1%}"
-    if abs(value) >= 1000:
-        return f"{value:,.0f}"
-    return f"{value:.1f}" if abs(value) >= 10 else f"{value:.4f}"
 
 
 def _table(scores: Scores) -> str:

@@ -1,9 +1,12 @@
 """The CSV files that we write."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
+
+from train.evaluation.scorecard import Scorecard
 
 _FORMULA = r"[=+\-@\t\r].*"
 _SIGNED_NUMBER = r"[-+]\d+(?:\.\d+)?"
@@ -22,3 +25,20 @@ def write_csv(table: pd.DataFrame, path: Path | TextIO) -> None:
     header = _as_text(pd.Series(table.columns, dtype="str")).tolist()
     # Lines end in CRLF, as the CSV standard has it, which also gets a cell with a lone CR quoted.
     pd.concat(columns, axis=1).to_csv(path, header=header, index=False, float_format="%.12g", lineterminator="\r\n")
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame | None], folder: Path) -> None:
+    """Those that have any rows, each under its name."""
+    for name, table in tables.items():
+        if table is not None and len(table):
+            write_csv(table, folder / f"{name}.csv")
+
+
+def scorecard_tables(cards: Mapping[str, Scorecard]) -> dict[str, pd.DataFrame]:
+    """tables.csv and groups.csv. Their first column says which of the `cards` a row is from."""
+    if not cards:
+        return {}
+    return {
+        name: pd.concat({sample: rows(card) for sample, card in cards.items()}, names=["sample"]).reset_index(0)
+        for name, rows in (("tables", Scorecard.long_table), ("groups", Scorecard.gaps_table))
+    }

@@ -1,69 +1,50 @@
 """report.html: how good a model is, for a reader who did not build it."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from shared.errors import count, some
 from shared.tables.dates import iso_date
 from shared.tables.roles import named
-from train.appraisal.parts import is_place
 from train.evaluation.outcome import Outcome
-from train.evaluation.ratio_study import STANDARDS, RatioStudy
+from train.evaluation.price_index import price_index
 from train.features.embeddings import Embeddings
 from train.numerics.geography import Map
 from train.report import charts
-from train.report.console import HEADINGS, shown_score
-from train.report.page import amount, render, thumbnails
+from train.report.model_card import ModelCard
+from train.report.page import render, thumbnails
+from train.report.score_cells import HEADINGS, shown_score
+from train.report.scorecard_page import ScorecardPage
 
 _MISSES = 8
 _FEATURES = 12
-_AREAS = 25
-_LEAST_SALES = 15
 _LISTED_ROWS = 2_000
+_SALES = {"validation": "validated sales", "holdout": "held-out sales"}
 
 
 def model_report(outcome: Outcome) -> str:
     data = outcome.data
-    scale = outcome.model.pipeline.scale
-    log = scale.log
+    log = outcome.model.pipeline.scale.log
     actual = outcome.out_of_fold.actual
     predicted = outcome.out_of_fold.predicted
     homes = data.subjects.homes.take(outcome.out_of_fold.rows)
     errors = predicted / actual - 1 if log else predicted - actual
-    sales = pd.DataFrame({"actual": actual, "predicted": predicted, "covered": outcome.out_of_fold.covered})
-    groupings = {
-        "Overall": {"All": sales},
-        "By actual value": _deciles(sales, "actual"),
-        "By predicted value": _deciles(sales, "predicted"),
-    }
-    area, areas = _areas(outcome)
-    counts = areas.value_counts()
-    by_area = {str(name): sales[areas == name] for name in counts.index[counts >= _LEAST_SALES][:_AREAS]}
-    strongest = sorted(outcome.model.strengths.items(), key=lambda pair: -pair[1])[:_FEATURES]
     embeddings = outcome.model.pipeline.features.always(Embeddings)
     left_out = data.left_out_table()
-    ratios = bool(actual.min() > 0 and predicted.min() > 0)
+    cards = outcome.scorecards
     return render(
         "report.html",
         outcome=outcome,
         target=data.target,
-        tables=[data.listings.tables[at].path.name for at in np.unique(data.listings.table_of_row[data.training])],
-        rows=len(data.training),
+        card=ModelCard.of(outcome.model, {_SALES[name]: card for name, card in cards.items()}, _sources(outcome)),
         final=outcome.scores["final"],
         headings=HEADINGS,
         shown_score=shown_score,
         log=log,
-        ratios=ratios,
-        tested=int(sales.covered.count()),
-        standards=STANDARDS,
-        studies={
-            title: {label: _study(part, ratios) for label, part in parts.items()}
-            for title, parts in (groupings | {f"By {area}": by_area}).items()
-            if parts
-        },
-        strongest=[(name, size * scale.spread) for name, size in strongest if size > 0],
+        tested=int(cards["validation"].measures["coverage"].count()),
+        pages={name: ScorecardPage.of(card, card.like) for name, card in cards.items()},
+        strongest=outcome.usual_effects[:_FEATURES],
         gains=sorted(((block, embeddings.gains_[block]) for block in embeddings.kept), key=lambda pair: -pair[1]),
         dropped=embeddings.dropped,
         charts=_charts(outcome, homes.places, actual, predicted, errors),
@@ -74,47 +55,21 @@ def model_report(outcome: Outcome) -> str:
     )
 
 
-def _deciles(sales: pd.DataFrame, by: str) -> dict[str, pd.DataFrame]:
-    """Fewer than ten, if the sales are few."""
-    bands = pd.qcut(sales[by].rank(method="first"), int(np.clip(len(sales) // _LEAST_SALES, 1, 10)), labels=False)
-    return {
-        f"{at + 1}: {amount(part[by].min())} to {amount(part[by].max())}": part for at, part in sales.groupby(bands)
-    }
-
-
-def _study(sales: pd.DataFrame, ratios: bool) -> dict[str, float]:
-    study = asdict(RatioStudy.of(sales.predicted.to_numpy(), sales.actual.to_numpy())) if ratios else {}
-    return study | {"sales": len(sales), "covered": sales.covered.mean()}
-
-
-def _areas(outcome: Outcome) -> tuple[str, pd.Series]:
-    """What areas are called, and each validated sale's: by the place column with the most that are large enough."""
-    homes = outcome.data.subjects.homes.take(outcome.out_of_fold.rows)
-    cells = outcome.data.listings.cells
-    columns = {}
-    for name in filter(is_place, homes.categories):
-        spelled = cells[name].iloc[outcome.out_of_fold.rows].reset_index(drop=True)
-        columns[name] = spelled.groupby(homes.categories[name]).transform("first").replace("", None)
-    if not columns and (map_ := Map.of(homes.places)):
-        bands = [np.searchsorted(np.quantile(km, [1 / 3, 2 / 3]), km) for km in map_.kilometres(homes.places).T]
-        names = np.array(
-            [["south-west", "south", "south-east"], ["west", "centre", "east"], ["north-west", "north", "north-east"]]
-        )
-        columns["area"] = pd.Series(names[bands[0], bands[1]])
-
-    def usefulness(name: str) -> float:
-        counts = columns[name].value_counts()
-        return float(np.sqrt(counts[counts >= _LEAST_SALES][:_AREAS]).sum())
-
-    best = max(columns, key=usefulness, default="")
-    return best, columns.get(best, pd.Series(dtype="str"))
+def _sources(outcome: Outcome) -> list[str]:
+    data = outcome.data
+    learned, held_out = (some(path.name for path in data.tables_of(rows)) for rows in (data.training, data.held_out))
+    sentences = [f"They are from {learned}."]
+    if held_out:
+        sentences.append(f"Held out, and never learned from: {count(len(data.held_out), 'row')} of {held_out}.")
+    if left_out := sum(map(len, data.left_out.values())):
+        sentences.append(f"Left out, as left_out.csv explains: {count(left_out, 'row')}.")
+    return sentences
 
 
 def _charts(
     outcome: Outcome, places: np.ndarray, actual: np.ndarray, predicted: np.ndarray, errors: np.ndarray
 ) -> list[tuple[str, str, str]]:
-    scale = outcome.model.pipeline.scale
-    log = scale.log
+    log = outcome.model.pipeline.scale.log
     drawn = [
         (
             "Predicted against actual",
@@ -132,16 +87,13 @@ def _charts(
             charts.distribution(outcome.data.y[outcome.data.training], log=log),
         ),
     ]
-    if market := outcome.model.calendar.index:
-        days = market.days_[market.days_ <= market.latest_ + 365]
-        change = market.level(days) - market.level(np.array(market.latest_))
-        index = 100 * np.exp(change) if log else change * scale.spread
+    if (index := price_index(outcome.model)) is not None:
         label = "Latest sale date = 100" if log else "Against the latest date"
         drawn.append(
             (
                 "The market",
                 "The same home over time. Dashed: how it is carried forward.",
-                charts.market_index(days, index, market.latest_, label),
+                charts.market_index(index, label),
             )
         )
     if map_ := Map.of(places):

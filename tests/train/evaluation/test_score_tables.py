@@ -12,4 +12,4 @@ def test_sales_with_no_value_are_counted_and_in_no_score(relative, unit):
     scores = score_table(values, np.array([*"aaaab"]), relative=relative)
     found = scores.loc["a", ["sales", "no_value", "coverage", "median_error", "bias", "naive_bias"]]
     assert found.tolist() == pytest.approx([4, 1, 2 / 3, 20 * unit, 5 * unit, -50 * unit])
-    assert scores.loc["b"].dropna().to_dict() == {"sales": 1, "no_value": 1}
+    assert scores.loc["b"].dropna().to_dict() == {"sales": 1, "no_value": 1, "hit_rate": 0}

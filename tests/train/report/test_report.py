@@ -1,46 +1,19 @@
 import os
 import shutil
 import subprocess
-from dataclasses import astuple
 from html.parser import HTMLParser
 from pathlib import Path
 
 import h5py
-import numpy as np
-import pandas as pd
 import pytest
 from PIL import Image
 
 from scripts.town import draw_house, town_listings
 from tests.stores import store_for_town
 from tests.train.conftest import fit, market
-from train.evaluation.ratio_study import RatioStudy
 from train.valuation import predict
 
 MARKUP = "<b id=planted>x</b>"
-
-
-@pytest.mark.parametrize(
-    ("name", "reference"),
-    [
-        ("ccao_sample.parquet", (0.9829, 17.8146, 1.0484, 0.0025)),
-        ("iaao_table_1_1.csv", (0.8639, 29.8177, 0.9833, 0.2323)),
-        ("iaao_table_1_4.csv", (0.8200, 14.5238, 0.9766, 0.1355)),
-        ("iaao_table_d_1.csv", (0.9098, 7.5074, 1.0269, -0.1198)),
-        ("iaao_table_d_2.csv", (1.0000, 7.8125, 1.0558, -0.0109)),
-    ],
-)
-def test_the_ratio_study_gives_the_reference_values(real_data, name, reference):
-    sales = (pd.read_csv if name.endswith("csv") else pd.read_parquet)(real_data / "ratio-study" / name)
-    assert astuple(RatioStudy.of(sales.estimate.to_numpy(), sales.sale_price.to_numpy())) == pytest.approx(
-        reference, abs=1e-4
-    )
-
-
-def test_the_ratio_study_by_hand():
-    study = RatioStudy.of(np.array([110.0, 200, 360]), np.array([100.0, 200, 400]))
-    assert (study.median, study.cod, study.prd) == pytest.approx((1, 20 / 3, 700 / 670))
-    assert study.prb < 0
 
 
 class Page(HTMLParser):
@@ -81,6 +54,7 @@ def test_the_pages_are_whole_offline_and_escaped(pages):
         "Where it errs",
         "photos · clip",
         "PRB",
+        "Model card",
         "By district",
         "constant",
         "nominal price",

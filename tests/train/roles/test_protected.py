@@ -7,12 +7,12 @@ from train.job import dry_run
 from train.roles.protected import tells_protected_trait
 
 NUMBERS = pd.Series(np.arange(60)).astype("str")
-PROTECTED = """buyer_race, tract_pct_minority, % Black, PctWhite, HHRace, applicant_sex, Owner Age, borrower language, religion,
-marital_status, white, pop_asian, share_over_65, households with children, raza_comprador, Ausländeranteil, nationalité,
-Geschlecht, estado civil, национальность, 买方性别, 외국인 비율, race of property owner"""
-FAIR = """age, building_age, eff_age, housing_median_age, median_age, white goods, family room, single family, pct_single_family,
-terrace, Terrasse, Essex, disabled access, distance to race track, owner_occupied, buyer_agent, children allowed, roof color,
-N_SchoolNearBy(Catholic), minority interest, population, 屋齡, пол, tenant pays"""
+PROTECTED = """buyer_race, tract_pct_minority, % Black, PctWhite, HHRace, applicant_sex, Owner Age, borrower language,
+religion, marital_status, white, pop_asian, share_over_65, households with children, raza_comprador, Ausländeranteil,
+nationalité, Geschlecht, estado civil, национальность, 买方性别, 외국인 비율, race of property owner"""
+FAIR = """age, building_age, eff_age, housing_median_age, median_age, white goods, family room, single family, terrace,
+pct_single_family, Terrasse, Essex, disabled access, distance to race track, owner_occupied, buyer_agent, population,
+children allowed, roof color, N_SchoolNearBy(Catholic), minority interest, 屋齡, пол, tenant pays"""
 
 
 @pytest.mark.parametrize(("names", "protected"), [(PROTECTED, True), (FAIR, False)])

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.train.monitoring.conftest import EARLIER, steady
+from train.job import monitor
+from train.monitoring.score_alerts import score_alerts
+
+LATER = steady(1_000, 1).assign(side=np.where(np.arange(1_000) < 300, "b", "a"))
+
+
+def test_a_steady_market_is_quiet_in_19_of_20_samples(model):
+    found = monitor(model, steady(10_000, 2), out=None)
+    card = found.scorecard
+    assert found.alerts == []
+    samples = (np.random.default_rng(seed).choice(10_000, 1_000, replace=False) for seed in range(20))
+    cards = (replace(card, values=card.values.take(rows), areas=card.areas.take(rows)) for rows in samples)
+    assert sum(bool(score_alerts(each, found.promised)) for each in cards) <= 1
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        ({"price": LATER.price * 0.95}, "too high on the 1,000 sales"),
+        ({"price": LATER.price * np.where(LATER.date > "2024-03-01", 0.94, 1)}, "in the last 30 days"),
+        ({"price": LATER.price * np.where(LATER.district == "Quarter 3", 1.1, 1)}, 'low for district "Quarter 3"'),
+        ({"price": LATER.price / np.where(LATER.side == "b", 0.95, 1)}, 'side "b" are valued'),
+        ({"price": LATER.price * np.random.default_rng(9).lognormal(0, 0.15, 1_000)}, "validation promised"),
+        ({"sqft": (LATER.sqft / 10.764).round(), "price": None}, "as if square metres were given for square feet"),
+        ({"sqft": LATER.sqft.where(LATER.index >= 100, 150), "price": None}, '"sqft" is unlike nearly every'),
+        ({"baths": None}, '"baths" is empty for 100%'),
+        ({"latitude": LATER.latitude.where(LATER.index >= 100, 10)}, "10% of the listings get no value"),
+    ],
+)
+def test_a_planted_fault_is_caught(model, changed, words):
+    alerts = monitor(model, LATER.assign(**changed), group="side", out=None).alerts
+    assert [alert for alert in alerts if words in alert], alerts
+
+
+def test_drift_is_weighed_by_what_it_does_to_values(model):
+    roll = LATER.drop(columns="price").assign(colour="red", sqft=(LATER.sqft * 0.8).round())
+    found = monitor(model, roll, out=None)
+    drift = found.drift.set_index("input")
+    assert (found.scorecard, found.drifted, drift.index[0]) == (None, ["sqft"], "sqft")
+    assert drift.differing["colour"] > drift.differing["sqft"]
+    assert drift.moves_average["sqft"] == pytest.approx(-0.2, abs=0.04)
+
+
+def test_values_that_become_prices_look_like_chasing(model):
+    values = monitor(model, LATER, out=None).values.value
+    alerts = monitor(model, LATER.assign(price=LATER.price.where(LATER.index >= 200, values)), out=None).alerts
+    assert "sales chasing" in alerts[-1]
+
+
+def test_only_new_and_real_sales_are_scored(model):
+    later = LATER[:200].assign(status="Sold")
+    later.loc[0, "price"] = 1
+    later.loc[1, "status"] = "Active"
+    later.loc[2, "price"] = np.nan
+    found = monitor(model, [pd.concat([EARLIER[:300], later]), later[190:]], out=None)
+    assert (found.scorecard.overall["sales"], found.trained_on.overall["sales"]) == (197, 300)
+    assert found.review.reason.tolist() == ["a zero or nominal price"]
