@@ -1,7 +1,7 @@
 """The areas by which results are shown: the user's own, and the parts of the map."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from shared.tables.names import ends_with
 from train.appraisal.novelty import Areas
 from train.appraisal.parts import is_place
 from train.appraisal.training_sales import Labels
+from train.model.model import Model
 from train.numerics.geography import Map
 from train.rows.homes import Homes
 
@@ -47,14 +48,36 @@ class AreaNames:
         chosen = sorted(next(filter(None, fitting), []))[-_MOST_COLUMNS:]
         return cls({by_size[size]: labels[by_size[size]] for size in chosen}, map_, cuts)
 
+    @classmethod
+    def of_model(cls, model: Model) -> "AreaNames":
+        sales = sales_with_all_columns(model)
+        spelled = {
+            name: Labels.of(each, pd.Series(each)) for name, each in sales.categories.items() if not model.trained
+        }
+        return cls.of(sales, spelled or model.sales.labels)
+
     def of_homes(self, homes: Homes) -> pd.DataFrame:
         """A column of labels for each kind of area."""
-        areas = {name: in_order(labels.spelled(homes.categories[name])) for name, labels in self.columns.items()}
+        held = {name: labels for name, labels in self.columns.items() if name in homes.categories}
+        areas = {name: in_order(labels.spelled(homes.categories[name])) for name, labels in held.items()}
         if self.map_:
             north, east = (self.map_.kilometres(homes.places)[:, None] > self.cuts).sum(axis=1).T
             parts = np.where(homes.placed, _COMPASS[north, east], None)
             areas[MAP_PART] = pd.Categorical(parts, _COMPASS[::-1].ravel())
         return pd.DataFrame(areas, index=range(len(homes)))
+
+
+def sales_with_all_columns(model: Model) -> Homes:
+    """Its training sales, by date. Format 1, which has no training time, holds only a random few thousand so."""
+    if model.trained:
+        return model.sales.homes()
+    imputation = model.pipeline.imputation
+    return replace(
+        Homes.blank(len(imputation.donor_places)),
+        places=imputation.donor_places,
+        numbers={name: cells for name, cells in imputation.donors.items() if cells.dtype != object},
+        categories={name: cells for name, cells in imputation.donors.items() if cells.dtype == object},
+    )
 
 
 def in_order(labels: np.ndarray) -> pd.Categorical:

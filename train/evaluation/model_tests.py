@@ -12,7 +12,7 @@ from train.cleaning.cleaner import BULK, NOMINAL
 from train.cleaning.dataset import Dataset
 from train.compute.scheduler import blas_threads
 from train.config.schema import Config
-from train.evaluation.areas import AreaNames
+from train.evaluation.areas import AreaNames, sales_with_all_columns
 from train.evaluation.non_market import Deals
 from train.evaluation.scorecard import Scorecard, as_dates
 from train.model.model import Asked, Model, scaled_values
@@ -54,7 +54,7 @@ def scorecards(
     model: Model, data: Dataset, validated: np.ndarray, held_out: pd.DataFrame, groups: pd.DataFrame
 ) -> dict[str, Scorecard]:
     """Under "validation" and, if there is one, "holdout". `groups` has a row for each of the tables'."""
-    areas = AreaNames.of(model.sales.homes(), model.sales.labels)
+    areas = AreaNames.of_model(model)
     validation = promised_scorecard(model, areas, groups.iloc[validated])
     assert validation
     if not len(held_out):
@@ -110,5 +110,6 @@ def usual_effects(model: Model, data: Dataset) -> list[tuple[str, float, float]]
 
 def protected_inputs(model: Model) -> list[str]:
     """Those that the user kept, or that an earlier release did."""
-    cells = model.sales.cells(slice(_JUDGED_SALES), model.columns).astype("str").fillna("")
-    return [name for name in named(model.columns, "number", "category") if tells_protected_trait(name, cells[name])]
+    columns = sales_with_all_columns(model).take(slice(_JUDGED_SALES)).columns
+    inputs = [name for name in named(model.columns, "number", "category") if name in columns]
+    return [name for name in inputs if tells_protected_trait(name, pd.Series(columns[name], dtype="str").fillna(""))]

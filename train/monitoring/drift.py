@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from train.appraisal.parts import MARKET
+from train.evaluation.areas import sales_with_all_columns
 from train.model.model import Model, scaled_values
 from train.monitoring.shifts import EMPTY, STRANGE, Shift
 from train.rows.homes import Homes, is_empty
@@ -59,26 +60,13 @@ class Drift:
 
 def find_drift(model: Model, homes: Homes) -> list[Drift]:
     """What moves values most comes first."""
-    before = _reference(model)
+    latest = slice(-_LATEST_SALES, None) if model.cutoff else slice(None)
+    before = sales_with_all_columns(model).take(latest)
     sample = np.random.default_rng(0).permutation(len(homes))[:_VALUED_AGAIN]
     found = sorted(_of_columns(model, before, homes), key=lambda each: -each.shift.differing * each.strength)
     found[:_MOST_WEIGHED] = _weighed(model, found[:_MOST_WEIGHED], before, homes, sample)
-    found += _of_media(model, homes.take(sample))
+    found += _of_media(model, latest, homes.take(sample))
     return sorted(found, key=lambda each: -np.nan_to_num(each.size))
-
-
-def _reference(model: Model) -> Homes:
-    """The latest training sales. Of format 1's, only a random few thousand are held with all their columns."""
-    latest = model.sales.homes(slice(-_LATEST_SALES, None) if model.cutoff else slice(None))
-    if model.trained:
-        return latest
-    donors = model.pipeline.imputation.donors
-    return replace(
-        Homes.blank(len(model.pipeline.imputation.donor_places)),
-        places=model.pipeline.imputation.donor_places,
-        numbers={name: cells for name, cells in donors.items() if cells.dtype != object},
-        categories={name: cells for name, cells in donors.items() if cells.dtype == object},
-    )
 
 
 def _of_columns(model: Model, before: Homes, now: Homes) -> Iterator[Drift]:
@@ -135,12 +123,12 @@ def _paired(
     return moved[np.argsort(now.numbers[name][moved])], donors[np.argsort(before.numbers[name][donors])]
 
 
-def _of_media(model: Model, homes: Homes) -> Iterator[Drift]:
+def _of_media(model: Model, latest: slice, homes: Homes) -> Iterator[Drift]:
     """Vectors drift in a thousand ways that move no value. So they are compared by what they add to one."""
     held = {name: effects for name, effects in model.sales.effects.items() if effects.any()}
     found = model.reasons.media_effects(homes, partial(scaled_values, model.pipeline, model.combiner)) if held else {}
     for name, effects in held.items():
-        samples = (effects[-_LATEST_SALES:] if model.cutoff else effects, found[name])
+        samples = (effects[latest], found[name])
         shift = Shift.of_numbers(*(np.where(each == 0, np.nan, each) for each in samples))
         before, now = (np.quantile(each, _QUANTILES) for each in samples)
         drift = Drift(name, shift, model.strengths[name], is_media=True)

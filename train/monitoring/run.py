@@ -54,7 +54,7 @@ def watch(
     values = said.beside(prices)
     values.insert(0, "date", as_dates(homes.days))
 
-    area_names = AreaNames.of(model.sales.homes(), model.sales.labels)
+    area_names = AreaNames.of_model(model)
     areas = area_names.of_homes(homes)
 
     def scorecard(rows: np.ndarray) -> Scorecard | None:

@@ -50,7 +50,7 @@ def _data(model: Model) -> str:
 def _scope(model: Model) -> Iterator[str]:
     low, high = (model.money.text(each) for each in np.quantile(model.sales.prices, _USUAL))
     yield f"It predicts {model.target}, which lay from {low} to {high} in {np.ptp(_USUAL):.0%} of those rows."
-    areas = AreaNames.of(model.sales.homes(), model.sales.labels)
+    areas = AreaNames.of_model(model)
     where = [f"{(labels.levels != '').sum():,} areas by {name}" for name, labels in areas.columns.items()]
     if areas.map_:
         places = areas.map_.kilometres(model.sales.places)

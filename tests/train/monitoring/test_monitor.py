@@ -65,5 +65,6 @@ def test_a_model_of_format_1(name):
     found = monitor(FORMATS / name / "model", listings.assign(price=3e5, date="2023-06-01"))
     assert found.scorecard.overall["sales"] == len(listings) and len(found.drift) > 1
     if found.promised:
-        assert found.promised.tables["district"].sales.sum() == len(found.model.promise.actual)
+        assert "district" in found.scorecard.tables
+        assert found.promised.tables["part of the map"].sales.sum() == len(found.model.promise.actual)
     assert found.model.id in Path("monitor/report.html").read_text()
