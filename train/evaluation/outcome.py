@@ -1,6 +1,7 @@
 """What a training run found."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ from train.appraisal.result import Appraisal
 from train.cleaning.dataset import Dataset
 from train.config.schema import Config
 from train.evaluation.ablation import Contribution
+from train.evaluation.model_tests import held_out_values, sales_to_review, scorecards, usual_effects
+from train.evaluation.price_index import market_note
+from train.evaluation.scorecard import Scorecard
+from train.model.folder import provenance
 from train.model.model import Model
 from train.model.output_columns import values_table
 
@@ -43,6 +48,32 @@ class Outcome:
     out_of_fold: OutOfFold
     appraisal: Appraisal | None
     """Of the rows without a target and those held out."""
+    groups: pd.DataFrame | None = None
+    """For each row of the tables, the groups between which fairness is tested."""
+
+    @cached_property
+    def scorecards(self) -> dict[str, Scorecard]:
+        """Under "validation" and, if there is one, "holdout"."""
+        groups = self.data.listings.cells[[]] if self.groups is None else self.groups
+        return scorecards(self.model, self.data, self.out_of_fold.rows, self._held_out, groups)
+
+    @cached_property
+    def review(self) -> pd.DataFrame:
+        """The rows of review.csv."""
+        validated = pd.Series(self.out_of_fold.predicted, self.out_of_fold.rows)
+        return sales_to_review(self.model, self.data, self.config, pd.concat([validated, self._held_out["value"]]))
+
+    @cached_property
+    def usual_effects(self) -> list[tuple[str, float, float]]:
+        return usual_effects(self.model, self.data)
+
+    def read_photos_now(self) -> None:
+        """What values homes again must be found while their store is open."""
+        _ = self.review, self.usual_effects
+
+    @cached_property
+    def _held_out(self) -> pd.DataFrame:
+        return held_out_values(self.model, self.data, self.config, self.appraisal)
 
     @property
     def weights(self) -> dict[str, float]:
@@ -66,16 +97,19 @@ class Outcome:
     def notes(self) -> list[str]:
         pipeline = self.model.pipeline
         notes = [note for step in pipeline.features.steps for note in step.notes()]
+        notes += filter(None, [market_note(self.model)])
         if not pipeline.learners[0].fits:
             notes.append(f"Nothing explained {self.model.target}, so every home gets the average as its value.")
         return notes
 
     def metrics(self) -> dict[str, Any]:
         metrics = {
+            "model": provenance(self.model),
             "metric": self.config.target.metric,
             "validation": self.scheme,
             "scores": self.scores,
             "holdout": self.holdout_scores,
+            "tests": {name: card.summary() for name, card in self.scorecards.items()},
             "combiner": {"type": self.combiner, "weights": self.weights},
             "notes": self.notes(),
             "ablation": [asdict(contribution) for contribution in self.contributions],

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from shared.tables.dates import iso_date
 from train.config.schema import MarketSettings
 from train.features.domain import AGES
 from train.features.sale_time import YEAR_DAYS
@@ -78,14 +77,6 @@ class Market(Step, tag="market"):
         now = np.interp(self.latest_, self.days_, self.variances_)
         then = np.interp(days, self.days_, self.variances_)
         return np.sqrt(np.maximum(then - now, 0)) * (days > self.latest_)
-
-    def notes(self) -> list[str]:
-        start = max(self.days_[0], self.latest_ - YEAR_DAYS)
-        before, now, later = self.level(np.array([start, self.latest_, self.latest_ + YEAR_DAYS]))
-        return [
-            f"Market: {now - before:+.3f} on the learners' scale from {iso_date(start)} to {iso_date(self.latest_)}, "
-            f"carried forward by {later - now:+.3f} over the next year."
-        ]
 
 
 def _period_effects(homes: Homes, y: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
