@@ -17,6 +17,7 @@ from train.numerics.geography import Map, towns
 _USED_AT_HOME = {"USD", "EUR", "GBP", "CAD", "AUD", "NZD", "CHF", "SGD", "SEK", "NOK", "DKK", "PLN", "BRL", "ZAR"}
 _SHARED_SIGNS = {"USD": "$", "JPY": "¥", "CNY": "元", "INR": "Rs", "RUB": "₽", "SEK": "kr"}
 """By the first of the currencies that each may stand for."""
+_SIGN_OR_CODE = (1, 3)  # characters
 _TOWNS_ASKED = 3
 _NEAR_KM = 100
 _DIGITS = 3
@@ -36,9 +37,10 @@ class Money:
     def of(
         cls, columns: Mapping[str, Column], constants: Mapping[str, float | str], currency: str, scale: TargetScale
     ) -> "Money":
+        """`currency` is that which training chose. A model of format 1 has none."""
         unit = unit_and_currency(columns[named(columns, "target")[0]].unit)[0]
         step = None if scale.log else _power_below(scale.spread) / 10
-        sign = get_currency_symbol(currency, "en") if currency else stated_currency(columns, constants)
+        sign = get_currency_symbol(currency, "en") if currency else _stated_currency(columns, constants)
         return cls(sign, unit[1:] if unit.startswith("/") else "", step)
 
     def step(self, value: float) -> float:
@@ -62,10 +64,15 @@ class Money:
         return self.text(amount, next((step for step in steps if step <= finest or _divides(step, amount)), steps[-1]))
 
 
-def stated_currency(columns: Mapping[str, Column], constants: Mapping[str, float | str]) -> str:
+def choose_currency(columns: Mapping[str, Column], constants: Mapping[str, float | str], places: np.ndarray) -> str:
+    """Of a price: as its table says, or else as is usual at its places."""
+    return _stated_currency(columns, constants) or _local_currency(places)
+
+
+def _stated_currency(columns: Mapping[str, Column], constants: Mapping[str, float | str]) -> str:
     """The sign that the prices were written with, or that is in their name or in a column of its own."""
     target = named(columns, "target")[0]
-    alone = [cell for cell in constants.values() if isinstance(cell, str) and len(cell.split()) == 1]
+    alone = [cell for cell in constants.values() if isinstance(cell, str) and len(cell) in _SIGN_OR_CODE]
     found = [unit_and_currency(columns[target].unit)[1], *map(currencies_named, [target, *alone])]
     codes = next(filter(None, found), None)
     if not codes:
@@ -73,7 +80,7 @@ def stated_currency(columns: Mapping[str, Column], constants: Mapping[str, float
     return get_currency_symbol(codes[0], "en") if len(codes) == 1 else _SHARED_SIGNS.get(codes[0], "")
 
 
-def local_currency(places: np.ndarray) -> str:
+def _local_currency(places: np.ndarray) -> str:
     """The code of that which the towns about these places use, if homes there are priced in it as a rule."""
     map_ = Map.of(places)
     if not map_ or not map_.degrees:

@@ -51,10 +51,11 @@ class Reasons(Saved, tag="reasons"):
         return cls(parts, float(value(mixed(homes.take(slice(1)), parts, {}))[0]), {name: [name] for name in parts})
 
     def grouped(self, homes: Homes, strengths: Mapping[str, float]) -> "Reasons":
-        """With one reason for each set of related columns, named after the strongest of them."""
+        """With one reason for each set of related columns."""
         single = [name for name, part in self.parts.items() if part.columns == [name]]
-        related = related_columns({name: homes.columns[name] for name in single})
-        by_member = {name: sorted(group, key=lambda name: -strengths[name]) for group in related for name in group}
+        columns = homes.columns
+        related = related_columns({name: columns[name] for name in sorted(single, key=lambda name: -strengths[name])})
+        by_member = {name: group for group in related for name in group}
         groups = [by_member.get(name, [name]) for name in self.parts]
         return replace(self, groups={_group_name(group): group for group in groups})
 

@@ -27,10 +27,11 @@ _MOST_TERMS = 30
 _RIDGE = 1e-8
 _ROUNDING = 0.01  # of a sum's standard deviation
 _LEAST_LETTERS = 3
+_DIGITS = 6
 
 
 def related_columns(columns: Arrays) -> list[list[str]]:
-    """The sets of two or more."""
+    """The sets of two or more. Each starts with the number that best stands for it, and ties keep their order."""
     from scipy.sparse.csgraph import connected_components
 
     size = len(next(iter(columns.values()), []))
@@ -40,13 +41,19 @@ def related_columns(columns: Arrays) -> list[list[str]]:
     sample = {name: cells[rows] for name, cells in columns.items()}
     sample = {name: cells for name, cells in sample.items() if len(pd.unique(cells)) > 1}
     numbers = pd.DataFrame({name: cells for name, cells in sample.items() if cells.dtype != object})
-    pairs = [*_sums(numbers), *_ranked_alike(numbers), *_recoded(sample), *_absent_together(sample)]
+    likeness = numbers.rank().corr(min_periods=_LEAST_ROWS).abs()
+    pairs = [*_sums(numbers), *_ranked_alike(likeness), *_recoded(sample), *_absent_together(sample)]
     if not pairs:
         return []
     names = pd.Index(list(columns))
     ends = tuple(names.get_indexer(list(each)) for each in zip(*pairs, strict=True))
     sets = connected_components(coo_array((np.ones(len(pairs)), ends), (len(names), len(names))), directed=False)[1]
-    return [names[sets == at].tolist() for at in np.flatnonzero(np.bincount(sets) > 1)]
+    return [_central_first(names[sets == at], likeness) for at in np.flatnonzero(np.bincount(sets) > 1)]
+
+
+def _central_first(names: pd.Index, likeness: pd.DataFrame) -> list[str]:
+    central = likeness.reindex(index=names, columns=names).sum().round(_DIGITS)
+    return central.sort_values(ascending=False, kind="stable").index.tolist()
 
 
 def _sums(numbers: pd.DataFrame) -> Pairs:
@@ -71,12 +78,11 @@ def _sums(numbers: pd.DataFrame) -> Pairs:
             yield from ((names[whole], names[at]) for at in terms)
 
 
-def _ranked_alike(numbers: pd.DataFrame) -> Pairs:
-    """One measure in two units, or taken in two ways."""
-    likeness = numbers.rank().corr(min_periods=_LEAST_ROWS).abs().to_numpy()
+def _ranked_alike(likeness: pd.DataFrame) -> Pairs:
+    """One measure in two units, or taken in two ways. `likeness` holds the sizes of rank correlations."""
     for at, other in np.argwhere(np.triu(likeness >= _SAME_RANKS_IF_NAMED, 1)):
-        pair = numbers.columns[at], numbers.columns[other]
-        if likeness[at, other] >= _SAME_RANKS or _share_a_word(*pair):
+        pair = likeness.columns[at], likeness.columns[other]
+        if likeness.iat[at, other] >= _SAME_RANKS or _words(pair[0]) & _words(pair[1]):
             yield pair
 
 
@@ -91,7 +97,7 @@ def _recoded(sample: Arrays) -> Pairs:
         both = _entropy(codes[first] * (codes[second].max() + 1) + codes[second])
         shared = entropies[first] + entropies[second] - both
         less, more = sorted([entropies[first], entropies[second]])
-        if shared >= _SAME_LEVELS * more or (shared >= _SAME_LEVELS * less and _share_a_word(first, second)):
+        if shared >= _SAME_LEVELS * more or (shared >= _SAME_LEVELS * less and _share_a_subject(first, second)):
             yield first, second
 
 
@@ -107,13 +113,13 @@ def _absent_together(sample: Arrays) -> Pairs:
     telling = [name for name, rows in absent.items() if rows.sum() >= _LEAST_ABSENT and not rows.all()]
     for first, second in combinations(telling, 2):
         rarer = min(absent[first].sum(), (~absent[first]).sum())
-        if (absent[first] != absent[second]).sum() <= (1 - _NEARLY_ALL) * rarer and _share_a_word(first, second):
+        if (absent[first] != absent[second]).sum() <= (1 - _NEARLY_ALL) * rarer and _share_a_subject(first, second):
             yield first, second
 
 
-def _share_a_word(first: str, second: str) -> bool:
-    """Other than one for a size or a count, which very different columns have in common."""
-    return not _words(first).isdisjoint(_words(second))
+def _share_a_subject(first: str, second: str) -> bool:
+    """A word other than one for a size or a count, which very different columns have in common."""
+    return not all(hints_at(word, "size", "count") for word in _words(first) & _words(second))
 
 
 def _words(name: str) -> set[str]:
@@ -122,4 +128,4 @@ def _words(name: str) -> set[str]:
     unspaced = [word for word in words if is_unspaced(word)]
     pairs = {word[at : at + 2] for word in unspaced for at in range(len(word) - 1)}
     long = {word.removesuffix("s") for word in words if len(word) >= _LEAST_LETTERS}
-    return {word for word in long | pairs if not hints_at(word, "size", "count", "filler", "is")}
+    return {word for word in long | pairs if not hints_at(word, "filler", "is")}

@@ -64,7 +64,7 @@ class TrainingSales(Saved, tag="training sales"):
     effects: Arrays
     """What each sale's photos, and its text, add to the typical home, on the learners' scale."""
     currency: str
-    """That which the user named or the place suggests; "" if neither."""
+    """A code or a sign; "" if unknown."""
 
     @classmethod
     def of(

@@ -9,7 +9,7 @@ from train.features.columns import NONE
 from train.state import Record
 
 Fields = dict[str, Any]
-_DIGITS = 5  # that a float32 point is good for
+_DIGITS = 6  # that a float32 point is good for
 _SAME = 1e-6
 
 
@@ -50,6 +50,7 @@ def _place_columns(places: np.ndarray, inputs: list[Fields]) -> Fields:
 
 def _numbers(points: np.ndarray, scores: np.ndarray, limits: list[float], *, ever_empty: bool) -> np.ndarray:
     """NaN where a point could stand for several: an empty cell lay at the median, and the extremes were cut off."""
+    points, of_sale = np.unique(points, return_inverse=True)
     values = np.interp(points, scores[1], scores[0])
     values = np.array([float(f"{value:.{_DIGITS}g}") for value in values.tolist()])
     doubtful = ever_empty & (np.abs(points) < _SAME)
@@ -58,7 +59,7 @@ def _numbers(points: np.ndarray, scores: np.ndarray, limits: list[float], *, eve
         doubtful |= cut_off & np.isclose(points, scores[1, end], rtol=_SAME)
     nearest = np.abs(points[:, None] - scores[1]).argmin(axis=1)
     values = np.where(np.isclose(points, scores[1, nearest], rtol=_SAME, atol=_SAME), scores[0, nearest], values)
-    return np.where(doubtful, np.nan, values)
+    return np.where(doubtful, np.nan, values)[of_sale]
 
 
 def _labels(points: np.ndarray, levels: np.ndarray) -> Record:

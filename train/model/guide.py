@@ -74,7 +74,7 @@ def _of_number(guide: ColumnGuide, known: np.ndarray, model: Model, name: str) -
 
 def readable(name: str) -> str:
     """A column's or a reason's name as a label: `sqft_living` gives "Sqft living", and `YearBuilt` "Year built"."""
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=^[A-Z][a-z])(?=[A-Z])|_", " ", name).split()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).split()
     shouted = name.isupper() and (len(words) > 1 or len(name) > _LONGEST_ACRONYM)
     text = " ".join(word.lower() if shouted or word.istitle() else word for word in words)
     return text[:1].upper() + text[1:] or name

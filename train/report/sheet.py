@@ -17,17 +17,18 @@ from train.appraisal.result import Appraisal
 from train.appraisal.training_sales import address_of
 from train.data.media import Media, MemoryMedia
 from train.data.parsing import Spelling
-from train.model.guide import column_guides, readable
+from train.model.guide import ColumnGuide, column_guides, readable
 from train.model.model import Asked, Model
 from train.model.output_columns import VALUE_COLUMNS
 from train.report.page import render, thumbnail, thumbnails
-from train.report.sheet_figures import Figures
+from train.report.sheet_figures import Figures, fact_text
 from train.report.sheet_map import SheetMap
 from train.rows.homes import Homes, Subjects
 
 _COMPS = 5  # unless more are asked for. So many stand side by side
 SHEET_PHOTOS = 4
-_FACTS = 100
+_MAIN_FACTS = 22
+_MOST_FACTS = 120
 _EARLIER_SALES = 6
 
 
@@ -70,8 +71,9 @@ def valuation_sheets(
         if np.isnan(appraisal.value[at]):
             raise InputError(f"This home gets no value, and so no sheet: {appraisal.flags[at]}.", "Mend its cells.")
         cells = listings.cells.iloc[row]
-        figures = Figures(model.money, guides, appraisal.value[at])
-        facts = _facts(model, subjects.homes.take(slice(at, at + 1)), cells, figures)
+        facts = _facts(model, subjects.homes.take(slice(at, at + 1)), cells, guides)
+        figures = Figures(model.money, guides, appraisal.value[at], facts)
+        labelled = [(guides[name].label, fact) for name, fact in facts.items() if fact]
         given = [thumbnail(photo.convert("RGB")) for photo in (photos or {}).get(row, [])[:SHEET_PHOTOS]]
         yield render(
             "sheet.html",
@@ -81,8 +83,9 @@ def valuation_sheets(
             coverage=asked.coverage or model.ranges.settings.coverage,
             today=date.today(),
             photos=stored[keys[row]] if photos is None else given,
-            facts=[(guides[name].label, fact) for name, fact in facts.items() if fact][:_FACTS],
-            **_reasons(model, appraisal, at, figures, facts),
+            facts=labelled[:_MAIN_FACTS],
+            more_facts=labelled[_MAIN_FACTS:_MOST_FACTS],
+            **_reasons(model, appraisal, at, figures),
             **_sales(model, appraisal, at, figures, subjects.homes.places[at], stored),
         )
 
@@ -98,16 +101,16 @@ def _heading(model: Model, appraisal: Appraisal, at: int, cells: pd.Series) -> d
     }
 
 
-def _facts(model: Model, home: Homes, cells: pd.Series, figures: Figures) -> dict[str, str]:
+def _facts(model: Model, home: Homes, cells: pd.Series, guides: Mapping[str, ColumnGuide]) -> dict[str, str]:
     """Numbers as the model read them and labels as they were given, those that matter most first."""
-    read = model.sales.facts(home, [name for name in figures.guides if name in cells], model.columns)
-    facts = {name: figures.fact(name, each[0]) for name, each in read.items()}
+    read = model.sales.facts(home, [name for name in guides if name in cells], model.columns)
+    facts = {name: fact_text(each[0], guides[name]) for name, each in read.items()}
     return facts | {name: cells[name] for name in home.categories if facts.get(name)}
 
 
-def _reasons(model: Model, appraisal: Appraisal, at: int, figures: Figures, facts: dict[str, str]) -> dict[str, Any]:
+def _reasons(model: Model, appraisal: Appraisal, at: int, figures: Figures) -> dict[str, Any]:
     assert appraisal.reasons is not None
-    reasons = figures.reasons(appraisal.reasons.iloc[at], appraisal.typical, model.reasons.groups, facts)
+    reasons = figures.reasons(appraisal.reasons.iloc[at], appraisal.typical, model.reasons.joined())
     largest = max((abs(reason.amount) for reason in reasons), default=1)
     return {"typical": appraisal.typical, "reasons": reasons, "largest": largest}
 

@@ -57,7 +57,7 @@ class SheetMap:
         ]
         kilometres = _BAR_KM[max(np.searchsorted(_BAR_KM, _SIZE[0] / 4 / scale) - 1, 0)]
         label = f"{kilometres:,.0f} km" if kilometres >= 1 else f"{1000 * kilometres:.0f} m"
-        path = "".join(f"M{x:.0f} {y:.0f}h0" for x, y in dots)
+        path = "".join(f"M{x:.0f} {y:.0f}h.1" for x, y in dots)
         return cls(tuple(_SIZE.tolist()), path, pins, round(kilometres * scale, 1), label)
 
 

@@ -1,9 +1,10 @@
 import threading
 
 import pytest
+from threadpoolctl import threadpool_info
 
 from shared.cli.output import silent
-from train.compute.scheduler import Scheduler
+from train.compute.scheduler import Scheduler, blas_threads
 
 
 @pytest.fixture
@@ -31,3 +32,18 @@ def test_a_failure_reaches_the_tasks_that_need_it(scheduler):
 def test_tasks_may_share_out_work_of_their_own_without_running_out_of_threads(scheduler):
     tasks = [scheduler.submit(lambda: scheduler.map(abs, range(-50, 0)), priority=0) for _ in range(8)]
     assert [task.result(timeout=5) for task in tasks] == [list(range(50, 0, -1))] * 8
+
+
+def test_overlapping_limits_on_blas_put_back_the_programs_own():
+    def limits():
+        return {pool["num_threads"] for pool in threadpool_info() if "scipy_openblas" in pool["filepath"]}
+
+    with blas_threads(2):
+        own = limits()
+        first, second = blas_threads(1), blas_threads(1)
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert limits() <= {1}
+        second.__exit__(None, None, None)
+        assert limits() == own
