@@ -15,7 +15,7 @@ from shared.tables.roles import sole
 from train.appraisal.calendar import no_dates
 from train.appraisal.comparables import Comparables
 from train.appraisal.known_homes import KnownHomes
-from train.appraisal.money import local_currency
+from train.appraisal.money import choose_currency
 from train.appraisal.novelty import Novelty
 from train.appraisal.parts import find_parts
 from train.appraisal.ranges import Estimates
@@ -211,6 +211,7 @@ def _sales(
     data: Dataset, homes: Homes, rows: np.ndarray, config: Config, pipeline: Pipeline, keys: np.ndarray, effects: Arrays
 ) -> TrainingSales:
     """`homes` are the tables' `rows`, in order of date."""
+    found = choose_currency(data.columns, data.conventions.constants, homes.places) if data.price else ""
     return TrainingSales.of(
         homes,
         data.listings.cells.iloc[rows],
@@ -220,7 +221,7 @@ def _sales(
         prices=data.y[rows],
         texts=pipeline.features.text_columns(),
         effects=effects,
-        currency=config.target.currency or (local_currency(homes.places) if data.price else ""),
+        currency=config.target.currency or found,
     )
 
 
