@@ -71,7 +71,7 @@ class CellReader:
                 if given[name][at] is not None:
                     raise bad_cell(at, name, "is given twice.")
                 given[name][at] = _checked(cell, at, name)
-        texts = {name: [cell_text(cell).strip() for cell in given[name]] for name in self._read}
+        texts = {name: list(map(_text, given[name])) for name in self._read}
         _check_worded([cell for name in self._numbers for cell in set(given[name]) if isinstance(cell, str)])
         typed = {name: self._number_cells(name, given[name]) for name in self._numbers}
         texts |= {name: self._date_cells(name, texts[name]) for name in self._dates}
@@ -93,7 +93,7 @@ class CellReader:
         for at, cell in enumerate(cells):
             if isinstance(cell, int | float) and not isinstance(cell, bool):
                 values[at] = cell
-            elif (text := cell_text(cell).strip()).lower() not in MISSING:
+            elif (text := _text(cell)).lower() not in MISSING:
                 values[at] = spelled(text)
                 if not math.isfinite(values[at]):
                     values[at] = self._word(name, text, at)
@@ -142,6 +142,11 @@ def _checked(cell: object, home: int, name: str) -> object:
     elif cell is not None:
         raise bad_cell(home, name, "must be a number, a text, true, false or null.")
     return cell
+
+
+def _text(cell: object) -> str:
+    """As a DataFrame's cell is written."""
+    return str(cell) if isinstance(cell, float) and not cell.is_integer() else cell_text(cell).strip()
 
 
 def _check_worded(cells: list[str]) -> None:

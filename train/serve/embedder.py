@@ -29,9 +29,9 @@ from train.serve.extractors import Address, Extractor
 
 ByEncoder = dict[str, np.ndarray]
 _REMEMBERED = 1_024  # the page sends the same photos and texts again with each change to a field
-_INPUTS_AT_ONCE = 256
+_INPUTS_AT_ONCE = 32
 _CHARACTERS_AT_ONCE = 32 << 20
-_ANSWER_SECONDS = 120
+_ANSWER_SECONDS = 300  # past which the extractor is taken to hang
 _PASSED_ON = (413, 429)
 
 

@@ -68,7 +68,8 @@ class OwnExtractor:
     def __init__(self, encoders: Mapping[str, Fingerprint], store: Path | None, limits: Limits, say: Say) -> None:
         self.encoders = encoders
         no_store = Path(tempfile.gettempdir(), f"homeworth-{secrets.token_hex()}.h5")  # nothing is ever uploaded
-        self._arguments = ["--attached", "--port=0", f"--store={no_store}", f"--max-body-mib={limits.body_mib}"]
+        body_mib = max(limits.body_mib, Limits.body_mib)  # a workbook's texts are larger than their request
+        self._arguments = ["--attached", "--port=0", f"--store={no_store}", f"--max-body-mib={body_mib}"]
         self._arguments.append(encoders_option(encoders, store))
         self._say = say
         self._starting = threading.Lock()

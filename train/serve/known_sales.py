@@ -67,10 +67,11 @@ class KnownSales:
             return []
         cells = self._model.sales.cells(rows, self._model.columns).to_dict("records")
         facts = self._table.iloc[rows].to_dict("records")
-        return [
-            schemas.KnownSale(**sale, columns={name: cell for name, cell in columns.items() if cell == cell != ""})
-            for sale, columns in zip(facts, cells, strict=True)
-        ]
+        return [schemas.KnownSale(**sale, columns=_filled(columns)) for sale, columns in zip(facts, cells, strict=True)]
+
+
+def _filled(columns: dict[str, schemas.Cell]) -> dict[str, schemas.Cell]:
+    return {name: cell for name, cell in columns.items() if pd.notna(cell) and cell != ""}
 
 
 def _towns_among(places: np.ndarray) -> list[schemas.Town]:

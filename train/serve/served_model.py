@@ -15,7 +15,7 @@ from train.serve.known_sales import KnownSales
 
 class ServedModel:
     def __init__(self, model: Model, extractor: Extractor | None) -> None:
-        """Ends by valuing a training sale, so that a model that cannot is never served."""
+        """Ends by valuing a typical home, so that a model that cannot is never served."""
         self.model = model
         self.extractor = extractor
         self.description = describe(model)
@@ -24,7 +24,7 @@ class ServedModel:
         self._embedder = Embedder(model, extractor) if extractor else None
         if self._embedder:
             self._embedder.check()
-        trial = self.reader.listings([self.sales.find("", 1)[0].columns])
+        trial = self.reader.listings([{column.name: column.typical for column in self.description.columns}])
         model.appraise(trial, self.media(trial, [{}]), Asked(comps=1, explain=True), Spelling())
 
     def media(self, listings: Listings, photos: Sequence[Mapping[str, str]]) -> MemoryMedia:

@@ -30,7 +30,7 @@ export class OneHome {
     offerSearch({ describe: (sale) => this.#describe(sale), picked: (sale) => this.#startFromSale(sale), failed });
     byId("typical").onclick = () => this.#startTypical();
     byId("clear").onclick = () => this.#start({}, "");
-    addEventListener("resize", whenSettled(PAUSE, () => this.drawHistory?.()));
+    this.#redrawOnNewWidth();
   }
 
   /** What has been filled in is kept, as far as this model has those columns. */
@@ -46,6 +46,15 @@ export class OneHome {
     this.placeMap = sales && new SalesMap(byId("place-map"), sales, model.place.degrees, (place) => this.#placed(place));
     this.compsMap = sales && new SalesMap(byId("comps-map"), sales, model.place.degrees);
     this.#edited(Symbol(), () => "A newer model");
+  }
+
+  #redrawOnNewWidth() {
+    let width = 0;
+    const redraw = whenSettled(PAUSE, () => this.drawHistory?.());
+    new ResizeObserver(([{ contentRect }]) => {
+      if (contentRect.width !== width) redraw();
+      width = contentRect.width;
+    }).observe(byId("result"));
   }
 
   #describe(sale) {
@@ -92,6 +101,7 @@ export class OneHome {
   /** A postcode must go with the place, and the nearest sale knows it. */
   async #takeArea(isLatest) {
     const areas = this.model.columns.filter(({ area }) => area);
+    if (!this.form.place) return;
     const [latitude, longitude] = this.form.place;
     const { sales } = await get("v1/sales/nearest", { latitude, longitude, most: 1 });
     if (!isLatest()) return;

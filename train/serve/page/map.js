@@ -41,8 +41,7 @@ export class SalesMap {
     this.towns = sales.towns.map(({ name, latitude, longitude }) => ({ name, point: this.#point([latitude, longitude]) }));
     this.#build();
     this.#frame(this.points, STRAY_SHARE);
-    this.resizing = new ResizeObserver(() => this.#draw());
-    this.resizing.observe(element);
+    new ResizeObserver(() => this.#draw()).observe(this.canvas);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#draw());
   }
 
