@@ -34,6 +34,7 @@ _WITH_POINT = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _ISO_DATE = re.compile(r"(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _LONGEST_NAME = 200
+_LARGEST = 1e30  # fits a float32
 
 
 def bad_cell(home: int, name: str, fault: str) -> InputError:
@@ -95,7 +96,7 @@ class CellReader:
                 values[at] = cell
             elif (text := _text(cell)).lower() not in MISSING:
                 values[at] = spelled(text)
-                if not math.isfinite(values[at]):
+                if not abs(values[at]) < _LARGEST:
                     values[at] = self._word(name, text, at)
         return values
 
@@ -137,8 +138,8 @@ def _checked(cell: object, home: int, name: str) -> object:
         if not cell.isascii() and _HALF_CHARACTER.search(cell):
             raise bad_cell(home, name, "is not valid Unicode.")
     elif isinstance(cell, int | float):
-        if not abs(cell) <= np.finfo(float).max.item():
-            raise bad_cell(home, name, "must be a finite number.")
+        if not abs(cell) < _LARGEST:
+            raise bad_cell(home, name, f"must be a finite number, under {_LARGEST:g}.")
     elif cell is not None:
         raise bad_cell(home, name, "must be a number, a text, true, false or null.")
     return cell

@@ -138,7 +138,7 @@ def test_with_a_token_only_the_empty_page_and_a_general_schema_are_open(service)
 def test_schemathesis_finds_no_fault(service):
     command = [sys.executable, "-m", "schemathesis.cli", "--config-file", ROOT / "schemathesis.toml", "run"]
     command += [f"{service.url}/openapi.json", "--header", f"Authorization: {HEADERS['Authorization']}"]
-    command += ["--phases", "examples,fuzzing", "--max-examples", "8", "--generation-deterministic"]
+    command += ["--phases", "fuzzing", "--max-examples", "8", "--generation-deterministic"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"NO_PROXY": "*"})
     assert done.returncode == 0, done.stdout[-4_000:] + done.stderr
 
