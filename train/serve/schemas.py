@@ -8,7 +8,7 @@ from shared.http.bodies import Photo, Text
 from shared.http.limits import MAX_PHOTOS
 from train.model.model import MAX_COMPS
 
-MAX_HOMES = 5_000
+MAX_HOMES = 2_000
 COLUMNS_SCHEMA = "Columns"
 Cell = float | str | None
 
