@@ -67,20 +67,27 @@ def ratio(unit: Meaning, to: Meaning | None) -> float:
 
 
 def units_named(header: str) -> list[Meaning]:
-    tokens = _tokens(header)
-    meanings = [_own_words().get(_longest(tokens[at:], _own_words())[0], [_UNKNOWN])[0] for at in range(len(tokens))]
-    return [meaning for meaning in meanings if meaning.name in UNITS]
+    return [meaning for _, meaning in _named(header) if meaning.name in UNITS]
 
 
 def currencies_named(header: str) -> list[str]:
     """The codes that the first currency in a name may stand for, as in "Price (€)" and "price_usd"."""
-    tokens = _tokens(header)
-    for at in range(len(tokens)):
-        word = _longest(tokens[at:], _own_words())[0]
-        meaning = _own_words().get(word, [_UNKNOWN])[0]
+    for word, meaning in _named(header):
         if meaning.kind == "currency" and not _is_letter(word) and word not in _OTHER_WORDS_IN_NAMES:
             return meaning.name.split()
     return []
+
+
+def names_a_scale(header: str) -> bool:
+    """As "Price ($000s)" and "总价(万元)" do."""
+    return "000" in header or any(meaning.kind == "scale" for _, meaning in _named(header))
+
+
+def _named(header: str) -> list[tuple[str, Meaning]]:
+    """The word of our own list that starts at each token, with its first meaning."""
+    tokens = _tokens(header)
+    words = [_longest(tokens[at:], _own_words())[0] for at in range(len(tokens))]
+    return [(word, _own_words().get(word, [_UNKNOWN])[0]) for word in words]
 
 
 def label_meanings(labels: list[str]) -> list[Meaning]:

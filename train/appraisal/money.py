@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from babel.numbers import get_currency_symbol, get_territory_currencies
 
-from shared.tables.amount_words import currencies_named
+from shared.tables.amount_words import currencies_named, names_a_scale
 from shared.tables.numbers import unit_and_currency
 from shared.tables.roles import Column, named
 from train.features.target_scale import TargetScale
@@ -18,6 +18,7 @@ _USED_AT_HOME = {"USD", "EUR", "GBP", "CAD", "AUD", "NZD", "CHF", "SGD", "SEK", 
 _SHARED_SIGNS = {"USD": "$", "JPY": "¥", "CNY": "元", "INR": "Rs", "RUB": "₽", "SEK": "kr"}
 """By the first of the currencies that each may stand for."""
 _SIGN_OR_CODE = (1, 3)  # characters
+_NOWHERE = np.full((1, 2), np.nan)
 _TOWNS_ASKED = 3
 _NEAR_KM = 100
 _DIGITS = 3
@@ -40,7 +41,7 @@ class Money:
         """`currency` is that which training chose. A model of format 1 has none."""
         unit = unit_and_currency(columns[named(columns, "target")[0]].unit)[0]
         step = None if scale.log else _power_below(scale.spread) / 10
-        sign = get_currency_symbol(currency, "en") if currency else _stated_currency(columns, constants)
+        sign = get_currency_symbol(currency, "en") if currency else choose_currency(columns, constants, _NOWHERE)
         return cls(sign, unit[1:] if unit.startswith("/") else "", step)
 
     def step(self, value: float) -> float:
@@ -66,6 +67,8 @@ class Money:
 
 def choose_currency(columns: Mapping[str, Column], constants: Mapping[str, float | str], places: np.ndarray) -> str:
     """Of a price: as its table says, or else as is usual at its places."""
+    if names_a_scale(named(columns, "target")[0]):  # $350 would pass for the whole price
+        return ""
     return _stated_currency(columns, constants) or _local_currency(places)
 
 

@@ -21,6 +21,8 @@ NOWHERE = (np.nan, np.nan)
         ("price_usd", "538214", {}, BUENOS_AIRES, "$538,000"),
         ("price", "538214", {"moneda": "gbp"}, NOWHERE, "£538,000"),
         ("price", "538214", {"zone": "rs"}, NOWHERE, "538,000"),
+        ("Price ($000s)", "538214", {}, SEATTLE, "538,000"),
+        ("总价(万元)", "538214", {}, NOWHERE, "538,000"),
         ("price", "538214", {}, SEATTLE, "$538,000"),
         ("price", "538214", {}, BUENOS_AIRES, "538,000"),
     ],
