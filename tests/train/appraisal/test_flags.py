@@ -64,7 +64,7 @@ def test_just_past_the_range_is_flagged_and_costs_no_grade(model):
 def test_some_rows_get_no_value_and_say_why_but_a_submission_has_them_all(model, change, why):
     new = pd.concat([HOME, HOME.assign(id=-1, **change)], ignore_index=True).drop(columns="price")
     valuation = predict(model, new, comps=1, explain=True)
-    assert valuation.values.iloc[1].dropna().drop(["id", "photos_used", "as_of"]).tolist() == ["", why]
+    assert valuation.values.iloc[1].dropna().drop(["id", "photos_used", "as_of", "model"]).tolist() == ["", why]
     assert (len(valuation.comps), valuation.reasons["typical home"].count()) == (1, 1)
     fit(pd.concat([SALES, new]))
     assert (pd.read_csv("model/predictions.csv").price.count(), pd.read_csv("model/submission.csv").price.count()) == (
