@@ -15,7 +15,8 @@ from shared.tables.roles import find_column
 from train.evaluation.areas import in_order
 from train.evaluation.bands import band_limits, banded
 from train.evaluation.intervals import Estimate
-from train.evaluation.score_tables import MEDIANS, error_unit, estimate_of, shown_error
+from train.evaluation.local_bias import Errors
+from train.evaluation.score_tables import MEDIANS, error_unit, estimate_of, sale_measures, shown_error
 
 CONFIDENCE = 0.95
 MEASURES = ("bias", "median_error", "over20", "under20", "coverage", "hit_rate")
@@ -24,7 +25,7 @@ _MOST_CODES = 12  # more distinct numbers are amounts, and are cut into bands
 _BANDS = 4
 _LEAST_SALES = 10
 # A finding is large, and beyond chance for all of a column's groups together. Bias is the likeliest harm.
-_LARGE_BIAS = 0.03
+_LARGE_BIAS = 0.025
 _LARGE_ERROR = 0.25  # of the others' error
 _LARGE_SHARE = 0.05
 _BIAS_CHANCE = 0.01
@@ -93,36 +94,46 @@ class Gap:
         return f"{who} are valued {size} {way} ({least} to {most}), for their prices, than the others."
 
 
-def group_gaps(measures: pd.DataFrame, groups: pd.DataFrame, *, relative: bool) -> list[Gap]:
-    """`measures` are `sale_measures`, with a row for each of `groups`."""
-    unit = error_unit(measures, relative=relative)
-    return [gap for column, each in groups.items() for gap in _gaps(measures, str(column), each.array, unit)]
+def group_gaps(values: pd.DataFrame, groups: pd.DataFrame, *, relative: bool) -> list[Gap]:
+    """`values` are as the score tables take them, with a row for each of `groups`."""
+    if groups.columns.empty:
+        return []
+    measures = pd.DataFrame(sale_measures(values, relative=relative))
+    errors = Errors.of(values, relative=relative)
+    return [gap for column, each in groups.items() for gap in _gaps(measures, errors, str(column), each.array)]
 
 
-def _gaps(measures: pd.DataFrame, column: str, groups: pd.Categorical, unit: float) -> Iterator[Gap]:
+def _gaps(measures: pd.DataFrame, errors: Errors, column: str, groups: pd.Categorical) -> Iterator[Gap]:
     present = groups.remove_unused_categories().categories
     mirrored = len(present) == 2  # then each gap is the other's, and is one test
     tests = 1 if mirrored else len(present)
+    unit = error_unit(measures, relative=errors.relative)
     for group in present if len(present) > 1 else []:
-        sides = (measures[groups == group], measures[(groups != group) & ~groups.isna()])
-        enough = min(map(len, sides)) >= _LEAST_SALES
+        sides = (groups == group, (groups != group) & ~groups.isna())
+        sales = [int(side.sum()) for side in sides]
         for name in (each for each in MEASURES if each in measures):
-            own, others = (estimate_of(side, name, CONFIDENCE) for side in sides)
-            strict = 1 - (_BIAS_CHANCE if name == "bias" else _OTHER_CHANCE) / tests
-            sure = Estimate.minus(*(estimate_of(side, name, strict) for side in sides)).outside(0, 0)
-            marked = enough and sure and _is_large(name, own.value, others.value, unit, mirrored)
-            yield Gap(column, group, len(sides[0]), name, own.value, others.value, own.minus(others), marked)
+            own, others = (estimate_of(measures.loc[side, [name]], name, CONFIDENCE) for side in sides)
+            if name == "bias":
+                own_errors, other_errors = map(errors.take, sides)
+                gap, strict = (own_errors.gap(other_errors, each) for each in (CONFIDENCE, 1 - _BIAS_CHANCE / tests))
+            else:
+                gap = own.minus(others)
+                confidence = 1 - _OTHER_CHANCE / tests
+                strict = Estimate.minus(*(estimate_of(measures.loc[side, [name]], name, confidence) for side in sides))
+            sure = min(sales) >= _LEAST_SALES and strict.outside(0, 0)
+            marked = sure and _is_large(name, gap.value, others.value, unit, mirrored)
+            yield Gap(column, group, sales[0], name, own.value, others.value, gap, marked)
 
 
-def _is_large(measure: str, own: float, others: float, unit: float, mirrored: bool) -> bool:
+def _is_large(measure: str, gap: float, others: float, unit: float, mirrored: bool) -> bool:
     match measure:
         case "bias":
-            return (others - own if mirrored else abs(own - others)) >= _LARGE_BIAS * unit
+            return (-gap if mirrored else abs(gap)) >= _LARGE_BIAS * unit
         case "median_error":
-            return own >= (1 + _LARGE_ERROR) * others
+            return gap >= _LARGE_ERROR * others
         case "coverage" | "hit_rate":
-            return others - own >= _LARGE_SHARE
-    return own - others >= _LARGE_SHARE
+            return -gap >= _LARGE_SHARE
+    return gap >= _LARGE_SHARE
 
 
 def findings(gaps: Sequence[Gap], relative: bool) -> list[str]:

@@ -75,7 +75,7 @@ class Scorecard:
 
     @cached_property
     def gaps(self) -> list[Gap]:
-        return group_gaps(self.measures, self.groups, relative=self.relative)
+        return group_gaps(self.values, self.groups, relative=self.relative)
 
     @property
     def findings(self) -> list[str]:

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from shared.errors import count, some
 from train.evaluation.intervals import share_estimate
+from train.evaluation.local_bias import Errors
 from train.evaluation.score_tables import error_unit, estimate_of, shown_error
 from train.evaluation.scorecard import GRADE, PRICE_LEVEL, Scorecard
 from train.monitoring.rival import Contest
-from train.numerics.metrics import robust_spread
 
 _CONFIDENCE = 0.999  # of each single test
 _AREA_CHANCE = 0.02  # for all areas together
@@ -28,7 +27,6 @@ _LARGE_GRADE_SHORTFALL = 0.1
 _LARGE_LOSS = 0.05  # to the earlier model
 _LATEST_DAYS = (91, 30)
 _LEAST_SALES = 5
-_PULL = 1.5  # in standard deviations, the most by which one sale speaks against its area
 _RETRAIN = "Train again with the latest sales."
 
 
@@ -99,7 +97,8 @@ def _error(card: Scorecard, promised: Scorecard | None) -> Iterator[str]:
 def _coverage(card: Scorecard) -> Iterator[str]:
     def falls_short(measures: pd.DataFrame, by: float) -> bool:
         coverage = estimate_of(measures, "coverage", _CONFIDENCE)
-        return len(measures) >= _LEAST_SALES and coverage.value <= card.coverage - by and coverage.high < card.coverage
+        short = coverage.value <= card.coverage - by and coverage.high < card.coverage - by / 2
+        return len(measures) >= _LEAST_SALES and short
 
     def alert(measures: pd.DataFrame, which: str) -> str:
         return (
@@ -117,42 +116,21 @@ def _coverage(card: Scorecard) -> Iterator[str]:
 
 def _local_bias(card: Scorecard, unit: float) -> Iterator[str]:
     chances = {str(name): _AREA_CHANCE / card.areas.shape[1] for name in card.areas} | {PRICE_LEVEL: _LEVEL_CHANCE}
-    valued = card.values["value"].notna().to_numpy()
-    errors = _errors(card, valued)
-    for name, chance in chances.items():
-        labels = card.labels.get(name)
-        if labels is None:
-            continue
-        sales = errors.assign(label=labels[valued])
-        found = {label: gap for label, gap in _apart(sales, chance) if abs(gap) >= _LARGE_LOCAL_BIAS * unit}
+    errors = Errors.of(card.values, relative=card.relative)
+    valued = ~np.isnan(errors.errors)
+    biases = card.measures["bias"].to_numpy()[valued]
+    for name in (each for each in chances if each in card.labels):
+        labels = card.labels[name][valued]
+        found = []
+        for code in errors.take(valued).apart(labels.codes, chances[name]):
+            own = labels.codes == code
+            gap = np.median(biases[own]) - np.median(biases[~own])
+            if abs(gap) >= _LARGE_LOCAL_BIAS * unit:
+                sales = count(own.sum(), "sale")
+                found.append((abs(gap), f'{_too(gap, card)} for {name} "{labels.categories[code]}" ({sales})'))
         if found:
-            where = some(
-                f'{_too(found[label], card)} for {name} "{label}" ({count((sales.label == label).sum(), "sale")})'
-                for label in sorted(found, key=lambda label: -abs(found[label]))
-            )
+            where = some(words for _, words in sorted(found, reverse=True))
             yield f"Against the rest, values are {where}. Look through those sales; if they are sound, train again."
-
-
-def _errors(card: Scorecard, valued: np.ndarray) -> pd.DataFrame:
-    """Each sale's `bias`, its `weight`, and its `pull`: how far it is from the median, for its range, within limits."""
-    figures = card.values.loc[valued, ["actual", "value", "low", "high"]]
-    figures = np.log(figures) if card.relative else figures
-    errors = figures["value"] - figures["actual"]
-    widths = (figures["high"] - figures["low"]).clip(lower=np.finfo(np.float32).eps)
-    scores = (errors - errors.median()) / widths
-    pulls = (scores / (robust_spread(scores.to_numpy()) or 1)).clip(-_PULL, _PULL)
-    return pd.DataFrame({"bias": card.measures["bias"][valued], "weight": 1 / widths, "pull": pulls - pulls.mean()})
-
-
-def _apart(sales: pd.DataFrame, chance: float) -> Iterator[tuple[str, float]]:
-    """The labels whose sales err one way beyond chance, each with its gap. A larger one gets more of the `chance`."""
-    for label, own in sales.groupby("label", observed=True):
-        share = len(own) / len(sales)
-        if len(own) < _LEAST_SALES or len(sales) - len(own) < len(own):
-            continue
-        spread = max(sales.pull.std(), own.pull.std()) * np.linalg.norm(own.weight) * np.sqrt(1 - share)
-        if abs(own.pull @ own.weight) > -ndtri(chance * share / 2) * spread:
-            yield label, own.bias.median() - sales.bias[sales.label != label].median()
 
 
 def _chasing(card: Scorecard) -> Iterator[str]:

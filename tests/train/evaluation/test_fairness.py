@@ -5,7 +5,6 @@ import pytest
 from shared.errors import InputError
 from shared.tables.listings import Listings
 from train.evaluation.fairness import findings, group_gaps, read_groups
-from train.evaluation.score_tables import sale_measures
 
 GROUPS = np.where(np.arange(1_000) < 300, "b", "a")
 
@@ -14,8 +13,7 @@ def gaps(seed, shift=0.0, spread=1.0):
     errors = np.random.default_rng(seed).laplace(0, 0.09, 1_000)
     value = np.exp(np.where(GROUPS == "b", spread * errors + shift, errors))
     values = {"actual": np.ones(1_000), "value": value, "low": 0.8 * value, "high": 1.25 * value}
-    measures = pd.DataFrame(sale_measures(values, relative=True))
-    return group_gaps(measures, pd.DataFrame({"g": pd.Categorical(GROUPS)}), relative=True)
+    return group_gaps(pd.DataFrame(values), pd.DataFrame({"g": pd.Categorical(GROUPS)}), relative=True)
 
 
 def test_an_undervalued_group_is_named_once_with_an_interval_that_holds_the_truth():
