@@ -144,12 +144,11 @@ def grades(data: Path, name: str, work: Path) -> float:
 
 
 def speed(data: Path, work: Path) -> None:
-    """The whole command, on sales drawn from Seattle's later ones, each under an id of its own."""
-    sales = _text(data / "seattle" / "train.csv")
-    _model(sales, _TARGETS["seattle"], work / "seattle")
-    later = _text(data / "seattle" / "test.csv").sample(100_000, replace=True, random_state=0)
-    later.assign(sale_id=np.arange(len(later))).to_csv(work / "later.csv", index=False)
-    print(measure("-m", "train.monitor", "seattle", "--listings", "later.csv", "--group", "use_type", folder=work))
+    """The whole command, on sales drawn from King County's later ones, each under an id of its own."""
+    _model(_text(data / "king-county" / "train.csv"), "price", work / "king-county")
+    later = _text(data / "king-county" / "test.csv").sample(100_000, replace=True, random_state=0)
+    later.assign(id=np.arange(len(later))).to_csv(work / "later.csv", index=False)
+    print(measure("-m", "train.monitor", "king-county", "--listings", "later.csv", "--group", "view", folder=work))
 
 
 def main() -> None:

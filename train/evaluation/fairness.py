@@ -58,8 +58,8 @@ def _groups(name: str, cells: pd.Series, source: str) -> pd.Categorical:
         votes = filled.decimal_votes()
         numbers = NumberColumn(cells, source).values("comma" if votes["comma"] > votes["point"] else "point", None)
         return banded(numbers, band_limits(numbers, _BANDS))
-    if not 2 <= keys.nunique() <= _MOST_GROUPS:
-        problem = f'In {source}, "{name}" has {count(keys.nunique(), "group")}, and a test takes 2 to {_MOST_GROUPS}.'
+    if keys.nunique() > _MOST_GROUPS:
+        problem = f'In {source}, "{name}" has {count(keys.nunique(), "group")}, and a test takes up to {_MOST_GROUPS}.'
         raise InputError(problem, "Choose another column with ", Option("group"), ".", column=name)
     return in_order(cells.groupby(keys).transform("first").to_numpy(dtype=object, na_value=""))
 

@@ -20,6 +20,7 @@ PLACE = "place on the map"
 _LATEST_SALES = 5_000  # the homes that sold long ago were older, and are no guide to today's
 _VALUED_AGAIN = 400
 _MOST_WEIGHED = 30
+_YEARS = (1700, 2100)
 _QUANTILES = np.linspace(0.025, 0.975, 20)
 
 
@@ -71,6 +72,7 @@ def find_drift(model: Model, homes: Homes) -> list[Drift]:
 
 def _of_columns(model: Model, before: Homes, now: Homes) -> Iterator[Drift]:
     part_of = {each.source: name for name, part in model.reasons.parts.items() for each in part.inputs}
+    dated = [name for name, column in model.columns.items() if column.dates]
     map_ = model.novelty.map_ if before.placed.any() else None
     if map_:
         far = model.novelty.outside_region(now, model.sales.places, least_km=0)
@@ -80,9 +82,18 @@ def _of_columns(model: Model, before: Homes, now: Homes) -> Iterator[Drift]:
         if part_of.get(name, MARKET) == MARKET or (map_ and name in now.place_columns):
             continue
         earlier = before.columns[name]
-        shift = Shift.of_numbers(earlier, cells) if name in now.numbers else Shift.of_labels(earlier, cells)
-        usual = (_usual(model, name, each) for each in (earlier, cells))
-        yield Drift(name, shift, model.strengths[part_of[name]], next(usual), next(usual))
+        if name in now.numbers:
+            shift = Shift.of_numbers(earlier, cells, grows=name in dated or _are_years(earlier))
+        else:
+            shift = Shift.of_labels(earlier, cells)
+        strength = model.strengths[part_of[name]]
+        yield Drift(name, shift, strength, _usual(model, name, earlier), _usual(model, name, cells))
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    """0 often stands for never."""
+    given = numbers[numbers > 0]
+    return bool(len(given) and np.median(given) >= _YEARS[0] and given.max() <= _YEARS[1])
 
 
 def _usual(model: Model, name: str, cells: np.ndarray) -> float | str:

@@ -47,7 +47,9 @@ class LaterSales:
         defaults = ConfigLayers.read(None, {}).for_rows(0)
         price = is_price(model.target, model.sales.prices, defaults.target)
         if name not in listings.cells:
-            note = f'{listings.source} has no column "{name}". If another holds the prices, name it with --target.'
+            note = (
+                f'There is no column "{name}" in {listings.source}. If another holds the prices, name it with --target.'
+            )
             return cls(np.full(len(listings.cells), np.nan), {}, price, [note])
         parsed = parse(listings, _columns(model, listings, name), spelling)
         if len(unread := unread_amounts(listings, parsed, name, subjects.sound)):

@@ -58,9 +58,10 @@ def watch(
     areas = area_names.of_homes(homes)
 
     def scorecard(rows: np.ndarray) -> Scorecard | None:
-        frames = (each[rows] for each in (values, areas, groups))
-        relative, coverage = model.pipeline.scale.log, model.ranges.settings.coverage
-        return Scorecard(next(frames), next(frames), next(frames), relative, coverage) if rows.any() else None
+        if not rows.any():
+            return None
+        coverage = model.ranges.settings.coverage
+        return Scorecard(values[rows], areas[rows], groups[rows], model.pipeline.scale.log, coverage)
 
     card = scorecard(later.sold & ~said.trained_on)
     promised = promised_scorecard(model, area_names)
@@ -125,7 +126,7 @@ def _notes(said: Said, later: LaterSales, listings: Listings) -> list[str]:
     if said.trained_on.any():
         notes.append(f"Set apart, as the model trained on them: {count(said.trained_on.sum(), 'sale')}.")
     if not tested.any():
-        notes.append("No sale here is new to the model, so its accuracy was not tested.")
+        notes.append("No sale here is new to the model, so neither accuracy nor fairness was tested.")
     elif tested.sum() < _FEW_SALES:
         notes.append(f"With {count(tested.sum(), 'sale')}, only a very large fault can raise an alert.")
     if model.cutoff and (undated := (tested & np.isnan(said.homes.days)).sum()):

@@ -27,7 +27,6 @@ _LARGE_GRADE_SHORTFALL = 0.1
 _LARGE_LOSS = 0.05  # to the earlier model
 _LATEST_DAYS = (91, 30)
 _LEAST_SALES = 5
-_RETRAIN = "Train again with the latest sales."
 
 
 def score_alerts(card: Scorecard, promised: Scorecard | None) -> list[str]:
@@ -48,7 +47,7 @@ def hit_rate_alerts(values: np.ndarray, commonest_reason: str) -> Iterator[str]:
     refused = share_estimate(np.isnan(values), _CONFIDENCE)
     if refused.value >= _LARGE_SHORTFALL and refused.low >= _LARGE_SHORTFALL / 2:
         yield (
-            f"{refused.value:.0%} of the listings get no value, most often because {commonest_reason}. "
+            f"{refused.value:.0%} of the listings get no value, most often for this reason: {commonest_reason}. "
             "Mend those rows, which values.csv shows, or train a model that covers them."
         )
 
@@ -74,8 +73,8 @@ def _bias(card: Scorecard, unit: float) -> Iterator[str]:
         if abs(bias.value) >= _LARGE_BIAS * unit and bias.outside(0, 0):
             sales = count(card.measures["bias"][rows].count(), "sale")
             yield (
-                f"Values are {_too(bias.value, card)} on the {sales}{when}: the market has moved, or prices are "
-                f"recorded in another way. {_RETRAIN}"
+                f"Values are {_too(bias.value, card)} on the {sales}{when}. Unless prices are now recorded in "
+                "another way, the market has moved: train again with the latest sales."
             )
             return
 

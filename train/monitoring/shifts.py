@@ -30,11 +30,13 @@ class Shift:
     now: np.ndarray
 
     @classmethod
-    def of_numbers(cls, before: np.ndarray, now: np.ndarray) -> "Shift":
+    def of_numbers(cls, before: np.ndarray, now: np.ndarray, *, grows: bool = False) -> "Shift":
+        """A number that `grows` with time, as the year of building does, is never strange for being later."""
         known = before[~np.isnan(before)]
         cuts = np.unique(np.quantile(known, _CUTS, method="nearest")) if len(known) else np.zeros(1)
 
         def bins(numbers: np.ndarray) -> np.ndarray:
+            numbers = np.minimum(numbers, cuts[-1]) if grows else numbers
             # A number that equals a cut has a bin of its own, as many homes have just 3 bedrooms.
             among = _FIRST + np.searchsorted(cuts, numbers, "left") + np.searchsorted(cuts, numbers, "right")
             return np.select([np.isnan(numbers), (numbers < cuts[0]) | (numbers > cuts[-1])], [EMPTY, STRANGE], among)

@@ -49,7 +49,8 @@ def fairness_lines(card: Scorecard) -> list[str]:
         return []
     if not card.gaps:
         return [f"These sales are not of two groups in {quoted(card.groups)}, so fairness was not tested."]
-    return card.findings or [f"No large gap was found between the groups of {quoted(card.groups)}."]
+    tested = dict.fromkeys(gap.column for gap in card.gaps)
+    return card.findings or [f"No large gap was found between the groups of {quoted(tested)}."]
 
 
 def flag_lines(appraisal: Appraisal) -> list[str]:

@@ -12,6 +12,7 @@ from train.model.folder import FolderKind, replacing_folder, write_json
 from train.monitoring.drift_alerts import shown_cell
 from train.monitoring.result import Monitoring
 from train.monitoring.rival import CONFIDENCE, EXPLAINED, Contest
+from train.report.console import fairness_lines
 from train.report.csv_files import scorecard_tables, write_tables
 from train.report.model_card import ModelCard
 from train.report.page import amount, render
@@ -33,6 +34,8 @@ def monitor_lines(found: Monitoring, folder: object) -> list[str]:
     lines = [f"Model {found.model.id} on {count(len(found.values), 'listing')}.", *found.notes]
     if found.scorecard or found.trained_on:
         lines += ["", aligned(score_cells(_overall(found), "", found.model.pipeline.scale.log, _PRINTED))]
+    if found.scorecard and not found.scorecard.findings:  # a finding is among the alerts
+        lines += fairness_lines(found.scorecard)
     if found.contest:
         lines += ["", *_verdict(found.contest)]
     lines += ["", *(f"ALERT: {alert}" for alert in found.alerts)]

@@ -7,6 +7,7 @@ import pytest
 from tests.train.monitoring.conftest import EARLIER, steady
 from train.job import monitor
 from train.monitoring.score_alerts import score_alerts
+from train.monitoring.shifts import STRANGE, Shift
 
 LATER = steady(1_000, 1).assign(side=np.where(np.arange(1_000) < 300, "b", "a"))
 
@@ -46,6 +47,13 @@ def test_drift_is_weighed_by_what_it_does_to_values(model):
     assert (found.scorecard, found.drifted, drift.index[0]) == (None, ["sqft"], "sqft")
     assert drift.differing["colour"] > drift.differing["sqft"]
     assert drift.moves_average["sqft"] == pytest.approx(-0.2, abs=0.04)
+
+
+def test_new_buildings_are_not_strange():
+    before = np.random.default_rng(0).integers(1900, 2007, 2_000).astype(float)
+    now = np.r_[before[:900], np.full(100, 2008.0)]
+    assert Shift.of_numbers(before, now).rise(STRANGE) > 0.05
+    assert Shift.of_numbers(before, now, grows=True).rise(STRANGE) == 0
 
 
 def test_values_that_become_prices_look_like_chasing(model):
