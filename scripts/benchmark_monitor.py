@@ -118,7 +118,7 @@ def alerts(data: Path, name: str, work: Path, samples: int) -> pd.Series:
 
 
 def turn(data: Path, work: Path) -> None:
-    """Each month, the sales since the cutoff are monitored, as a scheduled job would."""
+    """Each month, the sales since the cutoff are monitored, as by a scheduled job, until all values are found off."""
     sales, dates, target = _dated(data, "charlottesville")
     model = _model(sales[dates < "2007"], target, work / "charlottesville-2006")
     for month in pd.period_range("2007-01", "2010-12", freq="M"):
@@ -126,7 +126,7 @@ def turn(data: Path, work: Path) -> None:
         assert found.scorecard
         figures = found.scorecard.tables["month"].iloc[-1]
         print(f"{month}: {figures.sales:.0f} sales, bias {figures.bias:+.1%}", *found.alerts, flush=True)
-        if found.alerts:
+        if any(alert.startswith("Values are") for alert in found.alerts):
             break
 
 

@@ -97,7 +97,7 @@ def _gaps(card: Scorecard, column: str) -> Table:
     for gap in gaps:
         size, low, high = (shown_figure(gap.measure, each, card.relative, signed=True) for each in gap.gap)
         own = shown_figure(gap.measure, gap.own, card.relative)
-        cell = Cell(own, f"{size} ({low} to {high})" if low else size, gap.marked)
+        cell = Cell(own, f"{size}\n({low} to {high})" if low else size, gap.marked)
         rows.setdefault(gap.group, [Cell(gap.group), Cell(f"{gap.sales:,}")]).append(cell)
     measures = dict.fromkeys(gap.measure for gap in gaps)
     return Table(["", "Sales", *(HEADINGS[name] for name in measures)], list(rows.values()), _title(column))
