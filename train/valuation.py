@@ -1,7 +1,6 @@
 """Values new listings with a trained model."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -14,7 +13,6 @@ import pandas as pd
 from shared.atomic import can_create, replacing
 from shared.cli.output import Say, silent
 from shared.errors import InputError, Option, closest, count
-from shared.store.reader import DEFAULT_STORE
 from shared.tables.dates import DateOrder
 from shared.tables.layout import TableSource, table_sources
 from shared.tables.listings import Listings
@@ -23,7 +21,7 @@ from train.appraisal.result import Appraisal
 from train.data.extract_process import fresh_store
 from train.data.parsing import Spelling
 from train.data.store_join import StoreMedia
-from train.model.folder import read_model
+from train.model.folder import default_store, read_model
 from train.model.model import Asked, Model
 from train.model.output_columns import comps_table, reasons_table, values_table
 from train.report.console import flag_lines
@@ -79,7 +77,7 @@ def predict(
     asked = Asked(as_of, coverage, comps, explain)
     tables = table_sources(listings)
     model = model if isinstance(model, Model) else read_model(model)
-    store_path = Path(store) if store else _default_store(model)
+    store_path = Path(store) if store else default_store(model)
     if out:
         _check_output(Path(out), [*(table for table in tables if isinstance(table, Path)), store_path])
 
@@ -135,10 +133,6 @@ def _sheets(
     photos = {row: found[keys[row]] for row in rows.values()}
     pages = valuation_sheets(model, subjects, read, np.array(list(rows.values())), asked, store, photos)
     return dict(zip(rows, pages, strict=True))
-
-
-def _default_store(model: Model) -> Path:
-    return DEFAULT_STORE if DEFAULT_STORE.exists() or not model.store else Path(os.path.relpath(model.store))
 
 
 def _row_of(id_: str, appraisal: Appraisal, source: str) -> int:
