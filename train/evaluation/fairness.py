@@ -23,7 +23,7 @@ MEASURES = ("bias", "median_error", "over20", "under20", "coverage", "hit_rate")
 _MOST_GROUPS = 100
 _MOST_CODES = 12  # more distinct numbers are amounts, and are cut into bands
 _BANDS = 4
-_LEAST_SALES = 10
+LEAST_SALES = 10
 # A finding is large, and beyond chance for all of a column's groups together. Bias is the likeliest harm.
 _LARGE_BIAS = 0.025
 _LARGE_ERROR = 0.25  # of the others' error
@@ -120,7 +120,7 @@ def _gaps(measures: pd.DataFrame, errors: Errors, column: str, groups: pd.Catego
                 gap = own.minus(others)
                 confidence = 1 - _OTHER_CHANCE / tests
                 strict = Estimate.minus(*(estimate_of(measures.loc[side, [name]], name, confidence) for side in sides))
-            sure = min(sales) >= _LEAST_SALES and strict.outside(0, 0)
+            sure = min(sales) >= LEAST_SALES and strict.outside(0, 0)
             marked = sure and _is_large(name, gap.value, others.value, unit, mirrored)
             yield Gap(column, group, sales[0], name, own.value, others.value, gap, marked)
 

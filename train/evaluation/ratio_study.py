@@ -13,6 +13,7 @@ _LEAST_SALES = 10  # for an interval that rests on a variance
 _VEI_GROUPS = {501: 10, 51: 4, 20: 2}  # from so many sales
 _NEAR = 0.1  # of the upper quartile of the errors. Within it, a value all but equals its price
 _WIDEST_NEAR = 0.02
+_NARROWER = 5
 _BESIDE = 3  # times as wide is the band that shows how many should be near
 _SPIKE = 1.5
 _LEAST_CHASED = 0.03
@@ -92,8 +93,14 @@ class Chasing:
 
     @classmethod
     def of(cls, estimates: np.ndarray, prices: np.ndarray) -> "Chasing":
+        """A pile of exact matches shows best in a narrow band, and one of rounded matches in a wide one."""
         errors = np.abs(estimates / prices - 1)
         within = float(min(_NEAR * np.quantile(errors, 0.75), _WIDEST_NEAR))
+        narrow = cls._within(errors, within / _NARROWER)
+        return narrow if narrow.suspected else cls._within(errors, within)
+
+    @classmethod
+    def _within(cls, errors: np.ndarray, within: float) -> "Chasing":
         near = errors <= within
         beside = ~near & (errors <= (1 + _BESIDE) * within)
         expected = float(beside.mean() / _BESIDE)

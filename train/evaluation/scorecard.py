@@ -9,7 +9,7 @@ import pandas as pd
 
 from train.evaluation.bands import band_limits, banded
 from train.evaluation.fairness import Gap, findings, group_gaps
-from train.evaluation.ratio_study import Chasing, RatioStudy
+from train.evaluation.ratio_study import STANDARDS, Chasing, RatioStudy
 from train.evaluation.score_tables import by_label, sale_measures, value_scores
 from train.rows.homes import Arrays
 
@@ -108,6 +108,8 @@ class Scorecard:
     def _figures(self, values: Arrays) -> dict[str, float]:
         figures = value_scores(values, relative=self.relative)
         valued = ~np.isnan(values["value"])
+        if self.has_ratios:
+            figures |= {column: np.nan for name in STANDARDS for column in ratio_columns(name)}
         if self.has_ratios and valued.any():
             for name, estimate in vars(RatioStudy.of(values["value"][valued], values["actual"][valued])).items():
                 figures |= dict(zip(ratio_columns(name), estimate, strict=True))

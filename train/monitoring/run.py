@@ -75,6 +75,7 @@ def watch(
     alerts = [
         *drifted.values(),
         *hit_rate_alerts(said.appraisal.value, "".join(refusals[:1])),
+        *_no_real_price(later),
         *(score_alerts(card, promised) if card else []),
         *contest_alerts(contest),
     ]
@@ -97,6 +98,12 @@ def watch(
         contest=contest,
         review=deals.to_review(np.flatnonzero(later.sold & later.is_price), nominal),
     )
+
+
+def _no_real_price(later: LaterSales) -> list[str]:
+    if later.sold.any() or NOMINAL not in later.left_out or not later.left_out[NOMINAL].any():
+        return []
+    return ["Every price is nominal, so accuracy could not be tested. Check how the prices were exported."]
 
 
 def _check_rival(model: Model, old: Model) -> None:
@@ -126,7 +133,8 @@ def _notes(said: Said, later: LaterSales, listings: Listings) -> list[str]:
     if said.trained_on.any():
         notes.append(f"Set apart, as the model trained on them: {count(said.trained_on.sum(), 'sale')}.")
     if not tested.any():
-        notes.append("No sale here is new to the model, so neither accuracy nor fairness was tested.")
+        cause = "No sale here is new to the model" if later.sold.any() else "No row here has the price of a sale"
+        notes.append(f"{cause}, so neither accuracy nor fairness was tested.")
     elif tested.sum() < _FEW_SALES:
         notes.append(f"With {count(tested.sum(), 'sale')}, only a very large fault can raise an alert.")
     if model.cutoff and (undated := (tested & np.isnan(said.homes.days)).sum()):

@@ -63,20 +63,20 @@ def contest_alerts(contest: Contest | None) -> Iterator[str]:
 
 
 def _bias(card: Scorecard, unit: float) -> Iterator[str]:
-    """A long file would hide a turn at its end, so its latest sales are tested too."""
+    """A long file would hide a turn at its end, so its latest sales are tested too. The surely worst is named."""
     dates = card.values["date"]
     windows = {"": np.ones(len(dates), dtype=bool)}
     for days in _LATEST_DAYS:
         windows[f" in the last {days} days"] = (dates > dates.max() - pd.Timedelta(days=days)).to_numpy()
-    for when, rows in windows.items():
-        bias = estimate_of(card.measures[rows], "bias", _CONFIDENCE)
-        if abs(bias.value) >= _LARGE_BIAS * unit and bias.outside(0, 0):
-            sales = count(card.measures["bias"][rows].count(), "sale")
-            yield (
-                f"Values are {_too(bias.value, card)} on the {sales}{when}. Unless prices are now recorded in "
-                "another way, the market has moved: train again with the latest sales."
-            )
-            return
+    biases = {when: estimate_of(card.measures[rows], "bias", _CONFIDENCE) for when, rows in windows.items()}
+    large = [when for when, bias in biases.items() if abs(bias.value) >= _LARGE_BIAS * unit and bias.outside(0, 0)]
+    if large:
+        when = max(large, key=lambda when: min(abs(biases[when].low), abs(biases[when].high)))
+        sales = count(card.measures["bias"][windows[when]].count(), "sale")
+        yield (
+            f"Values are {_too(biases[when].value, card)} on the {sales}{when}. Unless prices are now recorded in "
+            "another way, the market has moved: train again with the latest sales."
+        )
 
 
 def _error(card: Scorecard, promised: Scorecard | None) -> Iterator[str]:

@@ -13,10 +13,11 @@ from train.rows.homes import is_empty
 
 EMPTY = 0
 STRANGE = 1
-"""The bin of a number beyond nearly all earlier ones, of a label that is all but new, or of a place far from any."""
+"""The bin of a number beyond nearly all earlier ones, of a new label, or of a place far from any."""
 _FIRST = 2
 _CUTS = np.array([0.002, *np.linspace(0.1, 0.9, 9), 0.998])
 _MOST_LABELS = 30
+_LEAST_COMMON = 5  # rarer labels share a bin
 _MAP_CELLS = 16
 _DRAWS = 200
 _SURE_SPREADS = 5  # as there may be hundreds of columns, and the distance is skewed
@@ -45,15 +46,15 @@ class Shift:
 
     @classmethod
     def of_labels(cls, before: np.ndarray, now: np.ndarray) -> "Shift":
-        """A label that was seen once counts as new, so that some earlier rows are as strange as later ones will be."""
+        """A label is strange if no other earlier row has it, so that earlier rows are as often so as later ones."""
         counts = pd.Series(before[~is_empty(before)]).value_counts()
-        known = counts.index[counts > 1]
 
-        def bins(labels: np.ndarray) -> np.ndarray:
+        def bins(labels: np.ndarray, known: pd.Index) -> np.ndarray:
             ranks = known.get_indexer(labels)
-            return np.select([is_empty(labels), ranks < 0], [EMPTY, STRANGE], _FIRST + np.minimum(ranks, _MOST_LABELS))
+            common = np.minimum(ranks, min(_MOST_LABELS, (counts >= _LEAST_COMMON).sum()))
+            return np.select([is_empty(labels), ranks < 0], [EMPTY, STRANGE], _FIRST + common)
 
-        return cls(bins(before), bins(now))
+        return cls(bins(before, counts.index[counts > 1]), bins(now, counts.index))
 
     @classmethod
     def of_places(cls, map_: Map, before: np.ndarray, now: np.ndarray, far: np.ndarray) -> "Shift":

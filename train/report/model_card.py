@@ -109,5 +109,5 @@ def _limits(model: Model, tests: Mapping[str, Scorecard]) -> Iterator[str]:
         yield f"Never an input, as {PROTECTED} or a group to test: {quoted(left_out)}."
     if used := protected_inputs(model):
         yield f"Its values depend on {quoted(used)}, which tells {PROTECTED}."
-    untested = "" if any(card.gaps for card in tests.values()) else ", and no groups were tested"
+    untested = "" if any(card.gaps for card in tests.values()) else ", and this report tests no groups"
     yield f"Place and other inputs can stand in for protected traits{untested}."

@@ -40,6 +40,8 @@ def monitor_lines(found: Monitoring, folder: object) -> list[str]:
         lines += ["", *_verdict(found.contest)]
     lines += ["", *(f"ALERT: {alert}" for alert in found.alerts)]
     summary = count(len(found.alerts), "alert") if found.alerts else "No alerts"
+    if not found.scorecard:
+        summary += ", and accuracy was not tested"
     return [*lines, f"{summary}. Open report.html in {folder} to see more."]
 
 
@@ -59,7 +61,7 @@ def write_monitoring(found: Monitoring, out: Path) -> None:
 def monitor_report(found: Monitoring) -> str:
     card = found.scorecard
     relative = found.model.pipeline.scale.log
-    tests = {"validated sales": found.promised, "of these sales": card}
+    tests = {"validated sales": found.promised, "later sales": card}
     return render(
         "monitor.html",
         found=found,
@@ -112,11 +114,13 @@ def _verdict(contest: Contest) -> list[str]:
         verdicts = {"new": "This model is better than", "old": "This model is worse than"}
         verdict = verdicts.get(contest.better or "", "Chance could explain the gap between this model and")
         size = f"{abs(gap.value):.1%} {'larger' if gap.value > 0 else 'smaller'}"
-        interval = f"{CONFIDENCE:.0%} interval: {gap.low:+.1%} to {gap.high:+.1%}"
+        interval = f"{CONFIDENCE:.0%} interval of the change: {gap.low:+.1%} to {gap.high:+.1%}"
         lines = [f"{verdict} {old}: on {sales}, its mean error is {size} ({interval})."]
     if len(contest.changes):
         usual = shown_figure("median_error", contest.changes.change.abs().median(), contest.relative)
-        lines.append(f"Half the values changed by more than {usual}, and {contest.grades_changed:.0%} of the grades.")
+        lines.append(
+            f"Half the values changed by more than {usual}. {contest.grades_changed:.0%} of the grades changed."
+        )
     return lines
 
 

@@ -31,13 +31,13 @@ def infer_roles(sales: Sales, config: Config) -> dict[str, Column]:
         columns[target] = Column("target")
     sample = Sample(listings.cells[rows], columns, target, listings.source)
     if len(sample.cells):
+        find_protected(sample)
         find_sale_date(sample)
     if config.until_day is not None and (dating := named(columns, *DATE_ROLES)):
         dates = parse(listings, {name: columns[name] for name in dating}, Spelling(date_order=config.date_order))
         rows &= ~(dates.days > config.until_day)
         sample = Sample(listings.cells[rows], columns, target, listings.source)
     if len(sample.cells):
-        find_protected(sample)
         find_place(sample)
         find_home(sample, listings.cells[rows])
         find_codes(sample)

@@ -47,6 +47,12 @@ def _named_so(name: str, cells: pd.Series) -> bool:
         return True
     if hints_at(name, "share") and hints_at(name, "people"):
         return True
+    if (
+        says_only(name, "share", "people", "whole_area")
+        and not says_only(name, "share", "whole_area")
+        and not says_only(name, "people", "whole_area")
+    ):
+        return True  # run together, as in pctblack
     if says_only(name, "people", "whole_area") and hints_at(name, "people"):
         return _numbers(cells).nunique() >= _LEAST_COUNTS
     if says_only(name, "age", "average", "whole_area") and hints_at(name, "age") and hints_at(name, "average"):

@@ -58,3 +58,10 @@ def test_chasing_is_a_pile_at_the_price_and_no_sharp_peak():
     assert not Chasing.of(estimates, prices).suspected and not Chasing.of(peaked, prices).suspected
     for chased in (150, 1_000):
         assert Chasing.of(np.r_[prices[:chased], estimates[chased:]], prices).suspected
+
+
+def test_a_tenth_of_the_values_at_their_price_is_chasing():
+    prices = np.full(600, 1e5)
+    estimates = prices * np.exp(np.random.default_rng(0).laplace(0, 0.15, 600))
+    assert not Chasing.of(estimates, prices).suspected
+    assert Chasing.of(np.where(np.arange(600) % 10, estimates, prices), prices).suspected

@@ -70,3 +70,20 @@ def test_only_new_and_real_sales_are_scored(model):
     found = monitor(model, [pd.concat([EARLIER[:300], later]), later[190:]], out=None)
     assert (found.scorecard.overall["sales"], found.trained_on.overall["sales"]) == (197, 300)
     assert found.review.reason.tolist() == ["a zero or nominal price"]
+
+
+def test_a_fall_in_the_last_month_is_named_at_its_own_size(model):
+    later = steady(900, 3)
+    last = later.date > later.date.max() - pd.Timedelta(days=30)
+    alerts = monitor(model, later.assign(price=later.price * np.where(last, 0.7, 0.95)), out=None).alerts
+    assert any("in the last 30 days" in alert for alert in alerts)
+
+
+def test_prices_that_are_all_nominal_raise_an_alert(model):
+    assert "Every price is nominal" in " ".join(monitor(model, steady(50, 3).assign(price=0), out=None).alerts)
+
+
+def test_rare_labels_are_no_stranger_in_a_later_sample():
+    labels = np.random.default_rng(0).integers(0, 1_500, 4_000).astype(str).astype(object)
+    shift = Shift.of_labels(labels[:2_000], labels[2_000:])
+    assert not shift.rise(STRANGE) and not shift.sure

@@ -9,10 +9,12 @@ from train.roles.protected import tells_protected_trait
 NUMBERS = pd.Series(np.arange(60)).astype("str")
 PROTECTED = """buyer_race, tract_pct_minority, % Black, PctWhite, HHRace, applicant_sex, Owner Age, borrower language,
 religion, marital_status, white, pop_asian, share_over_65, households with children, raza_comprador, Ausländeranteil,
-nationalité, Geschlecht, estado civil, национальность, 买方性别, 외국인 비율, race of property owner"""
+nationalité, Geschlecht, estado civil, национальность, 买方性别, 외국인 비율, race of property owner,
+pctblack, nhwhite_pct, pct_blk, 承租人年齡"""
 FAIR = """age, building_age, eff_age, housing_median_age, median_age, white goods, family room, single family, terrace,
 pct_single_family, Terrasse, Essex, disabled access, distance to race track, owner_occupied, buyer_agent, population,
-children allowed, roof color, N_SchoolNearBy(Catholic), minority interest, 屋齡, пол, tenant pays"""
+children allowed, roof color, N_SchoolNearBy(Catholic), minority interest, 屋齡, пол, tenant pays,
+foreign_buyer_tax_zone, pct_area"""
 
 
 @pytest.mark.parametrize(("names", "protected"), [(PROTECTED, True), (FAIR, False)])
@@ -53,3 +55,9 @@ def test_no_real_table_has_one(real_data):
         cells = pd.read_csv(path, dtype="str", nrows=300, keep_default_na=False)
         found += [name for name in cells if tells_protected_trait(name, cells[name])]
     assert len(tables) > 20 and found == []
+
+
+def test_a_date_of_birth_is_not_the_sale_date(town):
+    born = pd.Timestamp("1990-01-01") + pd.to_timedelta(np.arange(len(town)) * 17, "D")
+    town.assign(borrower_dob=born).to_csv("sales.csv", index=False)
+    assert '"borrower_dob" tells a protected trait' in dry_run(listings="sales.csv")
