@@ -79,7 +79,9 @@ def train(
         wait_for_uploads(Path(store or DEFAULT_STORE), say)
     with _sales(store, use_store, listings, holdout, say) as sales:
         layers, groups = _with_groups(sales, layers, group)
-        outcome = fit(sales, layers, folds=Path(folds) if folds else None, ablate=ablate, ray=ray, say=say)
+        outcome = fit(
+            sales, layers, folds=Path(folds) if folds else None, ablate=ablate, compare_media=True, ray=ray, say=say
+        )
         outcome = replace(outcome, groups=groups)
         if outcome.model.pipeline.features.uses_photos:
             outcome.read_photos_now()

@@ -23,7 +23,7 @@ from train.data.parsing import Spelling
 from train.data.store_join import StoreMedia
 from train.model.folder import default_store, read_model
 from train.model.model import Asked, Model
-from train.model.output_columns import comps_table, reasons_table, values_table
+from train.model.output_columns import comps_table, media_tables, reasons_table, values_table
 from train.report.console import flag_lines
 from train.report.csv_files import write_csv
 from train.rows.homes import Subjects
@@ -41,10 +41,12 @@ class Valuation:
     reasons: pd.DataFrame | None = None
     sheets: dict[str, str] = field(default_factory=dict)
     """A page of HTML for each id asked for."""
+    photos: pd.DataFrame | None = None
+    phrases: pd.DataFrame | None = None
 
     def write(self, out: Path) -> list[Path]:
         """Write the values to `out`, and the rest beside it under names that start like its own."""
-        tables = {out: self.values, _beside(out, "comps.csv"): self.comps, _beside(out, "reasons.csv"): self.reasons}
+        tables = {out: self.values} | {path: getattr(self, name) for name, path in _extras(out).items()}
         pages = {_beside(out, f"{_file_name(id_)}.html"): page for id_, page in self.sheets.items()}
         contents = {path: table for path, table in tables.items() if table is not None} | pages
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -94,7 +96,9 @@ def predict(
         chosen = {id_: _row_of(id_, appraisal, read.source) for id_ in ids}
         pages = _sheets(model, subjects, read, chosen, asked, store_path, vectors) if chosen else {}
     values = values_table(appraisal, model.target)
-    valuation = Valuation(appraisal, values, comps_table(appraisal), reasons_table(appraisal), pages)
+    valuation = Valuation(
+        appraisal, values, comps_table(appraisal), reasons_table(appraisal), pages, *media_tables(appraisal)
+    )
 
     valued = int(np.isfinite(appraisal.value).sum())
     if valued and appraisal.comps is not None and appraisal.comps.empty:
@@ -103,7 +107,7 @@ def predict(
         say(line)
     if out:
         written = valuation.write(Path(out))
-        for path in (_beside(Path(out), "comps.csv"), _beside(Path(out), "reasons.csv")):
+        for path in _extras(Path(out)).values():
             if path.exists() and path not in written:
                 say(f"{path} is from an earlier run, and does not go with these values.")
         say(f"Valued {count(valued, 'listing')}. Wrote {', '.join(map(str, written))}.")
@@ -159,9 +163,13 @@ def _beside(out: Path, ending: str) -> Path:
     return out.with_name(f"{out.stem}-{ending}")
 
 
+def _extras(out: Path) -> dict[str, Path]:
+    return {name: _beside(out, f"{name}.csv") for name in ("comps", "reasons", "photos", "phrases")}
+
+
 def _check_output(out: Path, inputs: Sequence[Path]) -> None:
     another = ("Choose another ", Option("out"), ".")
-    outputs = [out, _beside(out, "comps.csv"), _beside(out, "reasons.csv")] if out.name else []
+    outputs = [out, *_extras(out).values()] if out.name else []
     if clashes := [path for path in inputs if path.resolve() in map(Path.resolve, outputs)]:
         raise InputError(f"{clashes[0]} is an input of this run, and would be overwritten.", *another)
     if (out.exists() and not out.is_file()) or out.suffix.lower() in (".xlsx", ".parquet", ".h5", ".json", ".gz"):

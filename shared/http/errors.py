@@ -73,6 +73,8 @@ def handle_errors(app: FastAPI) -> None:
         if isinstance(error.body, bytes):
             return refusal(415, "The body must be JSON, sent with the header Content-Type: application/json.")
         first = error.errors()[0]
+        if first["type"] == "json_invalid":
+            return refusal(422, f"The body is not valid JSON, at character {first['loc'][-1]}.")
         place = ".".join(str(part)[:60] for part in first["loc"][1:]) or first["loc"][0]
         unnamed = first["type"] == "string_pattern_mismatch"
         cause = "a name cannot be empty or have control characters" if unnamed else first["msg"]

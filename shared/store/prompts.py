@@ -19,4 +19,25 @@ LOOKS = {
 }
 """A score is how much more a photo is like the first phrase than the second."""
 
-PROMPTS = [*ROOMS.values(), *(phrase for pair in LOOKS.values() for phrase in pair)]
+OTHER_ROOMS = {
+    "dining room": "a photo of a dining room",
+    "garden": "a photo of a back yard with a patio or a swimming pool",
+    "from the air": "an aerial photo of a house and its land",
+    "view": "a photo of a landscape, a street or a skyline",
+    "hall": "a photo of a hallway with a staircase",
+}
+"""These are only named. They tell too little of a price to be pooled apart."""
+NOT_HOMES = {
+    "floor plan": "a floor plan drawing with room dimensions",
+    "map": "a screenshot of a street map",
+    "logo": "a company logo on a plain background",
+    "placeholder": "a placeholder graphic that says no photo available",
+    "document": "a scanned document, chart or energy certificate",
+}
+
+PROMPTS = [
+    *ROOMS.values(),
+    *(phrase for pair in LOOKS.values() for phrase in pair),
+    *OTHER_ROOMS.values(),
+    *NOT_HOMES.values(),
+]

@@ -3,7 +3,12 @@ import pandas as pd
 import pytest
 
 from scripts.town import town_listings
+from shared.tables.listings import Listings
+from train.data.media import MemoryMedia
+from train.data.parsing import Spelling
 from train.job import train
+from train.model.model import Asked
+from train.report.sheet import valuation_sheets
 from train.valuation import predict
 
 LIGHTGBM = {
@@ -62,3 +67,10 @@ def market(size=600, seed=0, growth=0.05):
 
 def log_ratio(first, second):
     return np.log(np.asarray(first, dtype=float) / np.asarray(second, dtype=float))
+
+
+def valuation_sheet(model, row, media=None, photos=()):
+    """Of one home, from memory, as the service makes it."""
+    listings = Listings.read([row], model.columns)
+    subjects = model.read(listings, media or MemoryMedia(), Spelling())[0]
+    return next(valuation_sheets(model, subjects, listings, np.array([0]), Asked(), None, {0: dict(enumerate(photos))}))

@@ -25,7 +25,7 @@ _LABEL_WIDTH = 8
 _SCORES = np.linspace(-3, 3, 61)
 _TRAIT_WEIGHT = 4  # an adjustment for what is rare rests on few sales, so it is worth going far to need none
 _LEAST_AREAS = 8
-_SPARE = 8  # fetched beyond those wanted, as the home's own sales are passed over
+_SPARE = 8  # fetched beyond those wanted, as some are passed over
 
 
 class Comparables(Saved, tag="comparables"):
@@ -47,6 +47,8 @@ class Comparables(Saved, tag="comparables"):
     """Of the prices. A sale in another area altogether is as unlike as this."""
     points_: np.ndarray
     """The training sales, by date, x dimensions."""
+    off_market_: np.ndarray
+    """The positions of those whose price is too far from their worth to bear on another's."""
 
     def __init__(self, settings: ComparablesSettings) -> None:
         self.settings = settings
@@ -60,6 +62,7 @@ class Comparables(Saved, tag="comparables"):
         traits: list[RareTrait],
         mapped_areas: Iterable[str],
         spread: float,
+        off_market: np.ndarray,
     ) -> "Comparables":
         """The homes come in order of date. `look` is the block by which photos are compared."""
         self.map_ = Map.of(homes.places)
@@ -74,23 +77,26 @@ class Comparables(Saved, tag="comparables"):
         self.traits_ = traits
         self.areas_ = self._areas(homes, strengths, set(mapped_areas))
         self.spread_ = spread
+        self.off_market_ = off_market
         self.points_ = self._points(homes)
         return self
 
     def nearest(
-        self, homes: Homes, keys: np.ndarray, sales: TrainingSales, count: int
+        self, homes: Homes, keys: np.ndarray, own: np.ndarray, sales: TrainingSales, count: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Up to `count` sales for each home, the likest first: each one's row among the homes, and its position."""
+        """Up to `count` sales for each home, the likest first: each one's row among the homes, and its position.
+
+        None is of a home with the same key, or is the sale whose position is its `own`. No two are of one property.
+        """
         points = self._points(homes)
         ends = np.full(len(homes), len(sales))
-        if (
-            self.latest_ is not None
-        ):  # with no date of its own, a home is valued as of the last day, after that day's sales
+        # With no date of its own, a home is valued as of the last day, after that day's sales.
+        if self.latest_ is not None:
             ends = np.searchsorted(sales.days, np.nan_to_num(homes.days, nan=np.inf))
         on_map = homes.placed & bool(self.map_)
         areas = [np.where(on_map, -1, sales.labels[name].codes_of(homes.categories[name])) for name in self.areas_]
         searches, search_of_row = np.unique(np.column_stack([ends, *areas]), axis=0, return_inverse=True)
-        found = np.full((len(homes), count + _SPARE), -1)
+        found = np.full((len(homes), 2 * count + _SPARE), -1)
         for at, (end, *codes) in enumerate(searches.tolist()):
             rows = np.flatnonzero(search_of_row.ravel() == at)
             own_areas = [
@@ -98,9 +104,13 @@ class Comparables(Saved, tag="comparables"):
                 for name, code in zip(self.areas_, codes, strict=True)
                 if code >= 0
             ]
-            if fetched := min(count + _SPARE, end):
+            if fetched := min(2 * count + _SPARE, end):
                 found[rows, :fetched] = self._search(points[rows], self.points_[:end], own_areas, fetched)
-        usable = (found >= 0) & ((sales.keys[found] != keys[:, None]) | (keys[:, None] == 0))
+        theirs = sales.keys[found]
+        usable = (found >= 0) & (found != own[:, None]) & ~np.isin(found, self.off_market_)
+        usable &= (theirs != keys[:, None]) | (theirs == 0)
+        rows = np.nonzero(usable)[0]
+        usable[usable] = ~pd.MultiIndex.from_arrays([rows, theirs[usable]]).duplicated() | (theirs[usable] == 0)
         chosen = usable & (usable.cumsum(axis=1) <= count)
         return np.nonzero(chosen)[0], found[chosen]
 

@@ -20,9 +20,8 @@ from train.numerics.geography import kilometres_between
 from train.rows.homes import Arrays, Homes
 from train.stack.pipeline import Pipeline
 
-_JUDGED = (
-    5  # chance alone puts a sound value outside one comparable always, outside three 1 time in 4, and five 1 in 16
-)
+# Chance alone puts a sound value outside one comparable always, outside three 1 time in 4, and five 1 in 16.
+_JUDGED = 5
 _MARGIN = 0.01  # on the learners' scale. Any less is lost in the rounding of a sheet
 
 
@@ -40,6 +39,7 @@ class Comparison:
         cls,
         homes: Homes,
         keys: np.ndarray,
+        known_sales: np.ndarray,
         values: np.ndarray,
         count: int,
         comparables: Comparables,
@@ -57,7 +57,7 @@ class Comparison:
             return pipeline.scale.moved(held.prices[sales], calendar.change(held.days[sales], days[rows]))
 
         pooled = pipeline.features.always(PhotoPooling).transform(homes)
-        rows, sales = comparables.nearest(pooled, keys, held, max(count, _JUDGED))
+        rows, sales = comparables.nearest(pooled, keys, known_sales, held, max(count, _JUDGED))
         valued = ~np.isnan(values[rows])
         rows, sales = rows[valued], sales[valued]
         as_of = priced(rows, sales)

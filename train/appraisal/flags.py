@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from train.appraisal.calendar import Calendar
 from train.appraisal.minor_columns import OTHER_COLUMNS
 from train.appraisal.novelty import Novelty
 from train.appraisal.parts import MARKET, PHOTO_SETS, Part
+from train.appraisal.photo_screen import COPY, UNLIKE
 from train.config.schema import RangesSettings
+from train.features.claims import states_damage
 from train.features.columns import Limits
 from train.rows.homes import Arrays, Homes, any_of, is_empty
 from train.stack.pipeline import Pipeline
@@ -18,6 +21,7 @@ _MARGIN = 0.1  # of a column's range, or of the limit itself if that is less
 # A row says next to nothing if it fills no more than this share of the parts, with this share of their effect.
 _FEW_PARTS = 1 / 3
 _LITTLE_EFFECT = 0.1
+_LEAST_CREDENCE = 0.8
 
 
 @dataclass
@@ -41,6 +45,7 @@ class Flags:
         flags.unlike |= novelty.flags(homes)
         flags._add_dates(homes, Calendar.of(pipeline.features), settings.far_years)
         flags._add_gaps(homes, pipeline)
+        flags._add_doubts(homes, pipeline)
         return flags
 
     @property
@@ -59,6 +64,12 @@ class Flags:
             share = sum(lacking) / len(part.inputs) if name == OTHER_COLUMNS else any_of(lacking, self.size)
             variance += share * strengths[name] ** 2
         return variance
+
+    def add_photos(self, photos: pd.DataFrame) -> None:
+        """`photos` has each one's objection, under its home's position. A floor plan is an everyday thing."""
+        for objection in (COPY, UNLIKE):
+            rows = np.isin(np.arange(self.size), photos.index[photos.objection == objection])
+            self._doubt(f"a photo {objection} and does not count", PHOTO_SETS, rows)
 
     def texts(self) -> np.ndarray:
         """For each row, its warnings in one cell. A row without a value has only the reason."""
@@ -95,6 +106,19 @@ class Flags:
         if pipeline.features.uses_photos:
             self.noted["there is no photo"] = homes.photo_sets < 0
             self.gaps[PHOTO_SETS] = homes.photo_sets < 0
+
+    def _add_doubts(self, homes: Homes, pipeline: Pipeline) -> None:
+        damaged = states_damage(homes)
+        self.unlike["the listing tells of damage"] = damaged
+        for column, credence in pipeline.features.credence(homes).items():
+            words = f"{column} is unlike the training texts and counts for less"
+            if not column:
+                words = "the photos are unlike those in training and count for less"
+            self._doubt(words, column or PHOTO_SETS, (credence < _LEAST_CREDENCE) & ~damaged)
+
+    def _doubt(self, words: str, source: str, rows: np.ndarray) -> None:
+        self.noted[words] = rows
+        self.gaps[source] = rows | self.gaps.get(source, False)
 
 
 def say_nothing(homes: Homes, parts: Mapping[str, Part], strengths: Mapping[str, float]) -> np.ndarray:

@@ -13,6 +13,7 @@ _MOST_COINCIDENCE = 0.1  # the chance that two homes agree in a column that tell
 _CHANCE_AGREEMENT = 0.34  # of those columns
 _REMEASURED = 0.03  # of a number's interquartile range
 _SAME_DEAL_DAYS = 30
+_MOST_ZEROS = 8
 
 
 class KnownHomes(Saved, tag="known homes"):
@@ -32,14 +33,14 @@ class KnownHomes(Saved, tag="known homes"):
         columns = {name: values for name, values in homes.columns.items() if name not in spared}
         self.columns_ = list(columns)
         distinct = np.unique(homes.groups, return_index=True)[1]
-        if not tells_rows_apart(pd.Series(self._contents(homes)[distinct]).duplicated().to_numpy()):
+        if not tells_rows_apart(pd.Series(self.contents(homes)[distinct]).duplicated().to_numpy()):
             self.columns_ = []
         coincidence = pd.Series({name: _coincidence(values) for name, values in columns.items()}, dtype=float)
         telling = coincidence[coincidence < _MOST_COINCIDENCE].nsmallest(_TELLING_COLUMNS).index
         self.telling_ = {name: _tolerance(columns[name]) for name in telling}
         homes = homes.take(np.argsort(homes.days, kind="stable"))
         self.keys_ = homes.home_keys()
-        self.contents_ = self._contents(homes)
+        self.contents_ = self.contents(homes)
         self.days_ = homes.days
         self.cells_ = self._cells(homes)
         return self
@@ -47,7 +48,7 @@ class KnownHomes(Saved, tag="known homes"):
     def keys(self, homes: Homes) -> np.ndarray:
         """A number for each home: from its id or, without one, from its cells. 0 where neither tells."""
         keys = homes.home_keys()
-        contents = self._contents(homes)
+        contents = self.contents(homes)
         sales = self._by_contents.last(contents)
         by_content = np.where(sales >= 0, self.keys_[sales], 0)
         return np.select([keys != 0, by_content != 0], [keys, by_content], contents)
@@ -61,9 +62,25 @@ class KnownHomes(Saved, tag="known homes"):
         agreeing = (np.abs(mine - theirs) <= np.array(list(self.telling_.values()))).sum(axis=1)
         return (sales >= 0) & (compared.sum(axis=1) > 1) & (agreeing <= _CHANCE_AGREEMENT * compared.sum(axis=1))
 
-    def trained_on(self, homes: Homes) -> np.ndarray:
-        """The homes whose price the model learned. A clearly later date is another sale."""
-        sales = np.maximum(self._by_keys.last(homes.home_keys()), self._by_contents.last(self._contents(homes)))
+    def respelled(self, labels: np.ndarray) -> np.ndarray:
+        """Parcel numbers with as many leading zeros as training's, since spreadsheets and JSON drop them."""
+        labels = labels.copy()
+        unknown = np.flatnonzero(self._by_keys.last(hashed(labels)) < 0)
+        rows = unknown[[label.isdigit() for label in labels[unknown]]] if len(unknown) else unknown
+        bare = np.array([label.lstrip("0") for label in labels[rows]], dtype=object)
+        for zeros in range(_MOST_ZEROS if len(rows) else 0):
+            padded = "0" * zeros + bare
+            found = self._by_keys.last(hashed(padded)) >= 0
+            labels[rows[found]] = padded[found]
+        return labels
+
+    def trained_on(self, homes: Homes, said: np.ndarray | int = -1) -> np.ndarray:
+        """The homes whose price the model learned. A clearly later date is another sale.
+
+        `said` is the position of the sale that each is said to be of.
+        """
+        sales = np.maximum(self._by_keys.last(homes.home_keys()), self._by_contents.last(self.contents(homes)))
+        sales = np.maximum(sales, said)
         return (sales >= 0) & ~(homes.days > self.days_[sales] + _SAME_DEAL_DAYS)
 
     @cached_property
@@ -74,7 +91,8 @@ class KnownHomes(Saved, tag="known homes"):
     def _by_contents(self) -> "_Positions":
         return _Positions(self.contents_)
 
-    def _contents(self, homes: Homes) -> np.ndarray:
+    def contents(self, homes: Homes) -> np.ndarray:
+        """A number for each home from its cells; 0 where those do not tell homes apart."""
         contents = np.zeros(len(homes), dtype=np.uint64)
         columns = homes.columns
         hashes: Arrays = {}

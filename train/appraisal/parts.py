@@ -153,4 +153,5 @@ def mixed(homes: Homes, parts: Mapping[str, Part], own: Arrays, others: Homes | 
 
 
 def _median(values: np.ndarray) -> np.ndarray:
-    return np.array([np.nan if np.isnan(values).all() else np.nanquantile(values, 0.5, method="lower")])
+    """Empty where most are."""
+    return np.array([np.nan if np.isnan(values).mean() > 0.5 else np.nanquantile(values, 0.5, method="lower")])

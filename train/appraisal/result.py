@@ -49,6 +49,11 @@ class Appraisal:
     parcels: pd.Series | None = None
     reasons: pd.DataFrame | None = None
     """Homes x parts, in the target's units. With `typical`, a row adds up to the value."""
+    photos: pd.DataFrame | None = None
+    """With reasons, if photos count. Indexed by the home's position: photo (from 0), path, room, condition, counted,
+    objection and effect. A home's effects add up to its reason "photos"."""
+    phrases: pd.DataFrame | None = None
+    """Likewise, if text counts: column, phrase and effect."""
     typical: float = np.nan
     notes: list[str] = field(default_factory=list)
     """On how the rows were read."""

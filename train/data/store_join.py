@@ -72,7 +72,7 @@ class _StoredPhotos:
     def shape(self) -> tuple[int, int]:
         return len(self.rows), self.store.blocks["photos"][self.encoder].dim
 
-    def __getitem__(self, which: slice) -> np.ndarray:
+    def __getitem__(self, which: slice | np.ndarray) -> np.ndarray:
         return self.store.vectors("photos", self.encoder, self.rows[which])
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -57,6 +57,6 @@ def read_subjects(
 
 
 def _columns_to_read(schema: InputSchema, listings: Listings) -> dict[str, Column]:
-    given = [name for name in named(schema.columns, "id", "home") if name in listings.cells]
+    given = [name for name in named(schema.columns, "id", "home", "text") if name in listings.cells]
     wanted = {*schema.required, *named(schema.columns, "number", *DATE_ROLES), *given}
     return {name: column for name, column in schema.columns.items() if name in wanted}

@@ -8,7 +8,8 @@ import numpy as np
 from shared.cli.output import progress
 from train.config.schema import Config
 from train.evaluation.out_of_sample import Validation
-from train.numerics.metrics import loss
+from train.features.embeddings import Embeddings
+from train.numerics.metrics import loss, scores
 from train.rows.blocks import PHOTOS, TEXTS, BlockKey
 from train.rows.homes import Homes
 from train.stack.pipeline import Pipeline
@@ -49,6 +50,19 @@ def ablate(
         Contribution(part, float(np.mean(worse - whole)), float(np.std(worse - whole)))
         for part, worse in without.items()
     ]
+
+
+def without_media(
+    validation: Validation, config: Config, final: Pipeline, trainer: Trainer, *, shown: bool
+) -> dict[str, float] | None:
+    """The scores of the same folds on the columns alone. None if the model uses neither photos nor text."""
+    if not final.features.always(Embeddings).kept:
+        return None
+    jobs = replace(validation, homes=replace(_with_only(validation.homes, []), texts={})).jobs(config)
+    with progress("columns alone", len(jobs), "fit", shown=shown) as bar:
+        folds = trainer.run(config, jobs, bar.update)
+    combined = validation.combined(config, validation.by_row([fold.learners for fold in folds]))
+    return scores(validation.y[validation.scored], combined[validation.scored])
 
 
 def _variants(homes: Homes, config: Config, final: Pipeline) -> Iterator[tuple[str, Homes, Config]]:

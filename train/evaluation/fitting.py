@@ -17,7 +17,8 @@ from train.appraisal.comparables import Comparables
 from train.appraisal.known_homes import KnownHomes
 from train.appraisal.money import choose_currency
 from train.appraisal.novelty import Novelty
-from train.appraisal.parts import find_parts
+from train.appraisal.parts import TEXT, find_parts
+from train.appraisal.phrases import Phrases
 from train.appraisal.ranges import Estimates
 from train.appraisal.rare_traits import rare_traits
 from train.appraisal.reasons import Reasons
@@ -32,9 +33,12 @@ from train.data.meanings import sale_time_columns
 from train.data.sales import Sales
 from train.data.store_join import fingerprints
 from train.evaluation.ablation import ablate as ablation
+from train.evaluation.ablation import without_media
 from train.evaluation.calibration import Calibration
+from train.evaluation.non_market import off_market
 from train.evaluation.out_of_sample import FoldResult, Validation
 from train.evaluation.outcome import Outcome, OutOfFold, Scores
+from train.evaluation.photo_screening import screened
 from train.evaluation.splits import make_folds, read_folds
 from train.features.embeddings import Embeddings
 from train.features.photo_pooling import PhotoPooling
@@ -56,14 +60,17 @@ def fit(
     *,
     folds: Path | None = None,
     ablate: bool = False,
+    compare_media: bool = False,
     ray: str | bool = False,
     say: Say = silent,
 ) -> Outcome:
     """Clean, validate and fit on all that is not held out, and value the rest."""
     data, settings = prepared(sales, config, say)
-    validation = choose_validation(data, settings, folds)
-    homes = validation.homes
-    y = validation.y
+    homes = data.subjects.homes.take(data.training)
+    y = data.y[data.training]
+    known = KnownHomes().fit(homes, sale_time_columns(homes.numbers, settings.features.domain.columns))
+    homes, screen = screened(homes, y, known, settings.validation.placeholder_homes, say)
+    validation = choose_validation(data, settings, folds, homes)
     say(f"Learning {data.target} on the {settings.target.scale} scale from {len(y):,} rows.")
     say(f"Validation: {validation.folds.description}.")
 
@@ -73,6 +80,7 @@ def fit(
         with progress("fitting", len(jobs), "fit", shown=shown) as bar:
             pipeline, *fold_results = trainer.run(settings, jobs, bar.update)
         learners = validation.by_row([fold.learners for fold in fold_results])
+        columns_alone = without_media(validation, settings, pipeline, trainer, shown=shown) if compare_media else None
         contributions = ablation(validation, settings, pipeline, learners, trainer, shown=shown) if ablate else []
 
     scored = validation.scored
@@ -82,10 +90,13 @@ def fit(
     reasons = Reasons.of(homes, find_parts(homes, pipeline.features), value)
     strengths = reasons.strengths(homes, value)
     calibration = _calibration(validation, settings, pipeline, fold_results, combined, reasons, strengths)
-    known = KnownHomes().fit(homes, sale_time_columns(homes.numbers, settings.features.domain.columns))
     novelty = Novelty().fit(homes)
     by_date = np.argsort(homes.days, kind="stable")
     sold = homes.take(by_date)
+
+    def in_units(rows: Homes) -> np.ndarray:
+        return combiner.predict(pipeline.predict(rows))
+
     spread = float(pipeline.scale.transform(y).std())
     comparables = Comparables(settings.comparables).fit(
         pipeline.features.always(PhotoPooling).transform(sold),
@@ -94,9 +105,12 @@ def fit(
         traits=rare_traits(sold, reasons, value, spread),
         mapped_areas=novelty.areas_,
         spread=spread,
+        off_market=off_market(sold, y[by_date], settings.features, in_units) if data.price else np.zeros(0, dtype=int),
     )
     effects = reasons.media_effects(sold, value)
-    used = sorted({BlockKey.of(block.kind, block.encoder) for block in pipeline.features.stored_blocks()})
+    screen = screen if pipeline.features.uses_photos else None
+    blocks = pipeline.features.stored_blocks() + ([screen.block] if screen else [])
+    used = sorted({BlockKey.of(block.kind, block.encoder) for block in blocks})
     promise = calibration.promise(pipeline.scale, combined)
     model = Model(
         pipeline=pipeline,
@@ -105,6 +119,8 @@ def fit(
         novelty=novelty,
         known=known,
         reasons=reasons.grouped(homes, strengths),
+        phrases=Phrases.of(sold.texts, pipeline.features.vocabularies(), effects.get(TEXT, np.zeros(0))),
+        screen=screen,
         sales=_sales(data, sold, data.training[by_date], settings, pipeline, known.keys(sold), effects),
         comparables=comparables,
         conventions=data.conventions,
@@ -127,6 +143,7 @@ def fit(
         holdout_scores=holdout_scores,
         combiner=combiner_name,
         contributions=contributions,
+        columns_alone=columns_alone,
         out_of_fold=OutOfFold(
             data.training[scored], y[scored], combined[scored], fold_names, inside(y[scored], promise.low, promise.high)
         ),
@@ -162,14 +179,14 @@ def _with_date_parts(features: FeaturesSettings, data: Dataset) -> FeaturesSetti
     return features.model_copy(update={"domain": features.domain.model_copy(update={"columns": meanings})})
 
 
-def choose_validation(data: Dataset, config: Config, folds: Path | None) -> Validation:
+def choose_validation(data: Dataset, config: Config, folds: Path | None, homes: Homes | None = None) -> Validation:
+    """`homes` are the training rows, if their photos have been screened."""
     training = data.subjects.take(data.training)
+    homes = training.homes if homes is None else homes
     y = data.y[data.training]
     if folds:
-        return Validation(training.homes, y, read_folds(folds, training.ids, training.homes.groups))
-    return Validation(
-        training.homes, y, make_folds(training.homes, y, config.validation, config.seed, _asked_days(data))
-    )
+        return Validation(homes, y, read_folds(folds, training.ids, homes.groups))
+    return Validation(homes, y, make_folds(homes, y, config.validation, config.seed, _asked_days(data)))
 
 
 def _asked_days(data: Dataset) -> np.ndarray:
@@ -242,7 +259,7 @@ def _value_the_rest(model: Model, data: Dataset, config: Config) -> tuple[Apprai
     if not len(data.to_value):
         return None, None
     subjects = replace(data.subjects, parcels=data.listings.parcels(data.columns)).take(data.to_value)
-    learners = model.pipeline.predict(subjects.homes)
+    learners = model.pipeline.predict(model.screened(subjects.homes)[0])
     holdout_scores = None
     if (known := np.isin(data.to_value, data.held_out)).any():
         actual = data.y[data.to_value[known]]

@@ -101,6 +101,7 @@ def usual_effects(model: Model, data: Dataset) -> list[tuple[str, float, float]]
     size = int(np.clip(_EXPLAINED_PARTS // max(len(model.reasons.groups), 1), *_EXPLAINED_HOMES))
     by_price = data.training[np.argsort(data.y[data.training], kind="stable")]
     homes = data.subjects.homes.take(np.unique(by_price[((np.arange(size) + 0.5) * len(by_price) / size).astype(int)]))
+    homes = model.screened(homes)[0]
     value = partial(scaled_values, model.pipeline, model.combiner)
     effects = model.reasons.effects(homes, value(homes), value)
     sizes = (model.pipeline.scale.moved(np.array(1.0), effects) - 1).abs()

@@ -1,5 +1,6 @@
 """Sales that look like deals at other than market value, for a person to review. No score leaves them out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,10 @@ import pandas as pd
 
 from shared.tables.listings import Listings
 from shared.tables.names import hints_at
+from train.cleaning.bulk_sales import ridge_errors
 from train.cleaning.dataset import source_columns
 from train.cleaning.groups import same_deal
+from train.config.schema import FeaturesSettings
 from train.evaluation.scorecard import as_dates
 from train.numerics.metrics import robust_spread
 from train.rows.homes import Arrays, Homes, Subjects, any_of
@@ -62,7 +65,7 @@ def suspect_sales(
     limit = np.inf
     if len(known):
         errors = errors - np.median(known)  # the market's own move makes no sale suspect
-        limit = max(np.log(_FAR_FACTOR), _FAR_SPREADS * robust_spread(known - np.median(known)))
+        limit = _far_error(known)
     shared = ((deal >= 0) & pd.Series(deal).duplicated(keep=False).to_numpy() for deal in same_deal(homes, prices))
     several = any_of(shared, len(homes)) & (errors > np.log(_FAR_FACTOR))
     return {
@@ -71,6 +74,21 @@ def suspect_sales(
         "another row has the same price and date, so it may be that of several homes": several,
         "the home sold again within six months, for far more": _flipped(homes, prices),
     } | _called_so(cells)
+
+
+def off_market(
+    homes: Homes, prices: np.ndarray, settings: FeaturesSettings, value: Callable[[Homes], np.ndarray]
+) -> np.ndarray:
+    """The sales that a ridge finds far off, and then the model too, which knows more of their places."""
+    errors = ridge_errors(homes, np.log(prices), np.zeros(len(prices), dtype=bool), settings)
+    odd = np.flatnonzero(np.abs(errors) > _far_error(errors))
+    ratios = value(homes.take(odd)) / prices[odd] if len(odd) else np.zeros(0)
+    return odd[(ratios > _FAR_FACTOR) | (ratios < 1 / _FAR_FACTOR)]
+
+
+def _far_error(errors: np.ndarray) -> float:
+    """Among these errors in logs, the size from which a sale is suspect."""
+    return float(max(np.log(_FAR_FACTOR), _FAR_SPREADS * robust_spread(errors - np.median(errors))))
 
 
 def _flipped(homes: Homes, prices: np.ndarray) -> np.ndarray:

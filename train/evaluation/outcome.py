@@ -11,6 +11,7 @@ from train.appraisal.result import Appraisal
 from train.cleaning.dataset import Dataset
 from train.config.schema import Config
 from train.evaluation.ablation import Contribution
+from train.evaluation.media_highlights import Highlights
 from train.evaluation.model_tests import held_out_values, sales_to_review, scorecards, usual_effects
 from train.evaluation.price_index import market_note
 from train.evaluation.scorecard import Scorecard
@@ -45,6 +46,8 @@ class Outcome:
     holdout_scores: Scores | None
     combiner: str
     contributions: list[Contribution]
+    columns_alone: dict[str, float] | None
+    """The final scores without photos and text, if it uses any."""
     out_of_fold: OutOfFold
     appraisal: Appraisal | None
     """Of the rows without a target and those held out."""
@@ -67,9 +70,13 @@ class Outcome:
     def usual_effects(self) -> list[tuple[str, float, float]]:
         return usual_effects(self.model, self.data)
 
+    @cached_property
+    def highlights(self) -> Highlights:
+        return Highlights.of(self.model, self.data)
+
     def read_photos_now(self) -> None:
         """What values homes again must be found while their store is open."""
-        _ = self.review, self.usual_effects
+        _ = self.review, self.usual_effects, self.highlights
 
     @cached_property
     def _held_out(self) -> pd.DataFrame:
@@ -108,6 +115,7 @@ class Outcome:
             "metric": self.config.target.metric,
             "validation": self.scheme,
             "scores": self.scores,
+            "columns_alone": self.columns_alone,
             "holdout": self.holdout_scores,
             "tests": {name: card.summary() for name, card in self.scorecards.items()},
             "combiner": {"type": self.combiner, "weights": self.weights},

@@ -10,11 +10,23 @@ from train.rows.homes import Homes
 BASELINE = "baseline"
 LOCAL_BASELINE = "nearest and baseline"
 """The baseline with its neighbours' residual added, where there are places."""
+_CLIPPED_SPREADS = 3
+
+
+def baseline_value(homes: Homes) -> np.ndarray:
+    return homes.signals.get(LOCAL_BASELINE, homes.signals[BASELINE])
 
 
 def baseline_residuals(homes: Homes, target: Target) -> np.ndarray:
     """What the columns and the neighbours leave unexplained, out of fold."""
-    return target.y - homes.signals.get(LOCAL_BASELINE, homes.signals[BASELINE])
+    return target.y - baseline_value(homes)
+
+
+def clipped_residuals(homes: Homes, target: Target) -> np.ndarray:
+    """Centred, and with the few largest pulled in."""
+    residuals = baseline_residuals(homes, target)
+    limit = _CLIPPED_SPREADS * residuals.std()
+    return np.clip(residuals - residuals.mean(), -limit, limit)
 
 
 class Baseline(Step, tag="baseline"):

@@ -5,27 +5,33 @@ from dataclasses import replace
 import numpy as np
 
 from train.config.schema import EmbeddingsSettings
-from train.features.baseline import baseline_residuals
+from train.features.baseline import baseline_value, clipped_residuals
 from train.features.step import Step, Target
+from train.features.usual import Usual
 from train.numerics.pca import Components
 from train.numerics.ridge import RidgeProblem, out_of_fold
-from train.rows.blocks import PHOTOS, BlockKey
+from train.rows.blocks import PHOTOS, TEXTS, BlockKey
 from train.rows.homes import Arrays, Blocks, Homes
-
-_CLIPPED_SPREADS = 3
 
 
 class Embeddings(Step, tag="embeddings"):
-    """Gives trees a few components and a ridge's estimate from each block, and leaves whole blocks for kernels."""
+    """Gives trees a few components and a ridge's estimate from each block, and leaves whole blocks for kernels.
+
+    A block that is doubted is moved towards the average, which is where a listing without it lies.
+    """
 
     settings: EmbeddingsSettings
     gains_: dict[BlockKey, float]
     """For every block tried, the share of the residuals' variance that it explains out of fold."""
     components_: dict[BlockKey, Components]
-    """For the blocks kept, as are the next two."""
+    """For the blocks kept, as are the next three."""
     strongest_: Blocks
     """Which components the trees get."""
     weights_: Blocks
+    blend_: dict[BlockKey, float]
+    """The weight of each block's estimate in that of them all."""
+    usual_: Usual | None
+    """Format 1 has neither this nor a blend."""
 
     def __init__(self, settings: EmbeddingsSettings) -> None:
         self.settings = settings
@@ -43,11 +49,9 @@ class Embeddings(Step, tag="embeddings"):
         self.components_ = {}
         self.strongest_ = {}
         self.weights_ = {}
-        residuals = baseline_residuals(homes, target)
-        limit = _CLIPPED_SPREADS * residuals.std()
-        residuals = np.clip(residuals - residuals.mean(), -limit, limit)
+        residuals = clipped_residuals(homes, target)
         projected = {}
-        estimates: Arrays = {}
+        estimates: Blocks = {}
         for block, vectors in homes.vectors.items():
             components = Components.fit(vectors, self.settings.whole_components or self._candidates(block))
             if components is None:
@@ -68,11 +72,22 @@ class Embeddings(Step, tag="embeddings"):
                 self.weights_[block] = ridge.solve(alpha)[0]
                 projected[block] = scores
                 estimates[block] = estimate
+        self.blend_ = _blend(estimates, residuals)
+        self.usual_ = Usual.of(homes, estimates, self._distances(homes))
         return self._features(homes, projected, estimates)
 
     def transform(self, homes: Homes) -> Homes:
-        projected = {block: components.project(homes.vectors[block]) for block, components in self.components_.items()}
-        return self._features(homes, projected, {block: projected[block] @ self.weights_[block] for block in projected})
+        projected, estimates = self._read(homes)
+        credence = self._credence(homes, estimates)
+        projected = {block: scores * credence[block][:, None].astype(np.float32) for block, scores in projected.items()}
+        return self._features(homes, projected, {block: estimates[block] * credence[block] for block in estimates})
+
+    def credence(self, homes: Homes) -> Arrays:
+        """How far the photos, under "", and each text column count: from 0 to 1 for each home."""
+        least: Arrays = {}
+        for block, shares in self._credence(homes, self._read(homes)[1]).items():
+            least[block.column] = np.minimum(least.get(block.column, 1), shares)
+        return least
 
     def notes(self) -> list[str]:
         notes = []
@@ -85,10 +100,41 @@ class Embeddings(Step, tag="embeddings"):
     def _candidates(self, block: BlockKey) -> int:
         return self.settings.photo_components if block.kind == PHOTOS else self.settings.text_components
 
-    def _features(self, homes: Homes, projected: Blocks, estimates: Arrays) -> Homes:
+    def _read(self, homes: Homes) -> tuple[Blocks, Blocks]:
+        """Each block's components, and what its ridge makes of them."""
+        projected = {block: components.project(homes.vectors[block]) for block, components in self.components_.items()}
+        return projected, {block: projected[block] @ self.weights_[block] for block in projected}
+
+    def _distances(self, homes: Homes) -> Blocks:
+        """Of each text's embedding from the training texts' mean."""
+        return {
+            block: np.linalg.norm(homes.vectors[block] - components.mean, axis=1)
+            for block, components in self.components_.items()
+            if block.kind == TEXTS
+        }
+
+    def _credence(self, homes: Homes, estimates: Blocks) -> Blocks:
+        if not self.usual_:
+            return dict.fromkeys(estimates, np.ones(len(homes)))
+        return self.usual_.credence(homes, estimates, self._distances(homes))
+
+    def _features(self, homes: Homes, projected: Blocks, estimates: Blocks) -> Homes:
         numbers: Arrays = {}
         for block, scores in projected.items():
             numbers |= {f"({block} {at + 1})": scores[:, at] for at in self.strongest_[block]}
         if not self.settings.whole_components:
             return replace(homes, vectors={}).with_summaries(numbers)
-        return replace(homes, vectors=projected).with_summaries(numbers).with_signals(estimates)
+        homes = replace(homes, vectors=projected).with_summaries(numbers).with_signals(dict(estimates.items()))
+        if not self.blend_:
+            return homes
+        blended = np.sum([weight * estimates[block] for block, weight in self.blend_.items()], axis=0)
+        homes = homes.with_signals({"baseline, photos and text": baseline_value(homes) + blended}, "estimate")
+        return homes.with_signals({"photos and text": blended}, "offset")
+
+
+def _blend(estimates: Blocks, residuals: np.ndarray) -> dict[BlockKey, float]:
+    from scipy.optimize import nnls
+
+    if not estimates:
+        return {}
+    return dict(zip(estimates, nnls(np.column_stack(list(estimates.values())), residuals)[0].tolist(), strict=True))

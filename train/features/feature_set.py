@@ -18,17 +18,18 @@ from train.features.history import History
 from train.features.id_neighbours import IdNeighbours
 from train.features.market import Market
 from train.features.neighbours import Neighbours
-from train.features.photo_pooling import LOOK_SCORES, PhotoPooling
+from train.features.photo_pooling import EXTREMES, LOOK_SCORES, PhotoPooling
 from train.features.polynomial import Polynomial
 from train.features.postcodes import Postcodes
 from train.features.sale_time import SaleTime
 from train.features.step import Step, Target
 from train.features.target_encoding import TargetEncoding
 from train.features.views import VIEWS, View
+from train.features.vocabulary import Vocabulary
 from train.features.wild_targets import WildTargets
 from train.features.words import Words
 from train.rows.blocks import PHOTOS, BlockKey
-from train.rows.homes import Homes
+from train.rows.homes import Arrays, Homes
 from train.state import Saved
 
 AnyStep = TypeVar("AnyStep", bound=Step)
@@ -113,6 +114,22 @@ class FeatureSet(Saved, tag="feature set"):
         seen_market = index.level(np.minimum(homes.days, index.latest_)) if index else homes.market
         return Design(self._viewed(homes), homes.market, seen_market)
 
+    def credence(self, homes: Homes) -> Arrays:
+        """How far the photos, under "", and each text column count: from 0 to 1 for each home."""
+        embeddings = self.always(Embeddings)
+        if not embeddings.kept:
+            return {}
+        for step in self.steps[: self.steps.index(embeddings)]:
+            homes = step.transform(homes)
+        return embeddings.credence(homes)
+
+    def vocabularies(self) -> dict[str, Vocabulary]:
+        """Of the text columns that it reads."""
+        words = self.step(Words)
+        return {
+            name: words.vocabularies_[name] for name in self.text_columns() if words and name in words.vocabularies_
+        }
+
     def always(self, kind: type[AnyStep]) -> AnyStep:
         """A step that every feature set has."""
         return next(step for step in self.steps if isinstance(step, kind))
@@ -131,7 +148,7 @@ class FeatureSet(Saved, tag="feature set"):
         sizes = [
             width
             for block, width in pooling.widths_.items()
-            if block.encoder == stored.encoder and block.part != LOOK_SCORES
+            if block.encoder == stored.encoder and block.part not in (LOOK_SCORES, EXTREMES)
         ]
         if components := self.always(Embeddings).components_.get(stored):
             return len(components.mean)

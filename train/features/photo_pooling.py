@@ -16,6 +16,9 @@ from train.rows.photos import Photos, unit_vectors
 from train.state import Saved
 
 LOOK_SCORES = "looks"
+EXTREMES = "extremes"
+"""The least and the greatest of each score, as of the worst room and the best view, and the number of photos."""
+_COUNT_SCALE = 0.02  # so that it varies about as much as a score does
 _pooling_turn = threading.Lock()
 
 
@@ -62,6 +65,7 @@ class PhotoPooling(UnsupervisedStep, tag="photo pooling"):
             if prompts := wanted.found_in(homes.photos.prompts.get(encoder, {})):
                 self.prompts_[encoder] = prompts
                 widths[BlockKey.of(PHOTOS, encoder, LOOK_SCORES)] = len(prompts.looks)
+                widths[BlockKey.of(PHOTOS, encoder, EXTREMES)] = 2 * len(prompts.looks) + 1
                 widths |= {BlockKey.of(PHOTOS, encoder, room): size for room in prompts.rooms}
         self.widths_ = {block: width for block, width in widths.items() if not block.is_named_by(self.leave_out)}
 
@@ -104,9 +108,14 @@ def _pool(photos: Photos, encoder: str, widths: dict[BlockKey, int], prompts: Pr
         if prompts and prompts.vectors is not None:
             similarity = vectors.astype(float) @ prompts.vectors.T  # photos x phrases
         to_rooms, to_looks = np.split(similarity, [len(rooms)], axis=1)
+        looks = to_looks[:, 0::2] - to_looks[:, 1::2]
         for block, means in pooled.items():
             part = block.part
-            values = to_looks[:, 0::2] - to_looks[:, 1::2] if part == LOOK_SCORES else vectors
+            if part == EXTREMES:
+                extremes = [each.reduceat(looks, starts[:-1]) for each in (np.minimum, np.maximum)]
+                means[sets] = np.column_stack([*extremes, _COUNT_SCALE * np.log(np.diff(starts))])
+                continue
+            values = looks if part == LOOK_SCORES else vectors
             weights = np.ones(len(vectors), dtype=np.float32)
             if part in rooms:
                 weights *= to_rooms.argmax(axis=1) == rooms.index(part)

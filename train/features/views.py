@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from train.rows.homes import Arrays, Homes
+from train.rows.homes import Arrays, Blocks, Homes
 from train.state import Saved
 
 PLAIN = "plain trees"
@@ -163,7 +163,7 @@ class KernelInputs:
     cohorts: list[np.ndarray]
     places: np.ndarray
     days: np.ndarray
-    vectors: list[np.ndarray]
+    vectors: Blocks
     offset: np.ndarray | float
 
     def __len__(self) -> int:
@@ -189,7 +189,7 @@ class KernelView(View, tag="kernel view"):
             cohorts=list(homes.cohorts.values()),
             places=homes.places,
             days=homes.days,
-            vectors=list(homes.vectors.values()),
+            vectors=homes.vectors,
             offset=sum(homes.signals[name] for name, tag in homes.signal_tags.items() if tag == "offset"),
         )
 

@@ -50,7 +50,7 @@ def column_guides(model: Model) -> dict[str, ColumnGuide]:
             guide = replace(guide, kind="category", levels=filled, typical=next(iter(filled), None))
         elif name in numbers and not np.isnan(numbers[name]).all():
             guide = _of_number(guide, numbers[name][~np.isnan(numbers[name])], model, name)
-        guides[name] = guide
+        guides[name] = replace(guide, typical=None) if guide.empty_share > 0.5 else guide
     return dict(sorted(guides.items(), key=lambda named_guide: -named_guide[1].strength))
 
 

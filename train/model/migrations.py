@@ -96,6 +96,8 @@ def _renamed(value: Any) -> Any:
         return value
     tag, names = _CLASSES.get(value.tag, (value.tag, {}))
     fields = {new: _renamed(each) for name, each in value.fields.items() if (new := names.get(name, name))}
+    if tag == "kernel":
+        fields["look"] = None
     if tag == "linear view":
         fields |= {"bent_": np.zeros(0, dtype=int), "knots_": np.zeros(0)}
     return Record(tag, fields, value.file)
@@ -123,11 +125,13 @@ def _from_format_1(old: Fields) -> Record:
         "known": Record("known homes", known),
         "reasons": _reasons(reasons),
         "promise": None,
+        "phrases": Record("phrases", {"weights": {}}),
+        "screen": None,
         "conventions": Record("conventions", conventions),
     }
     model["sales"] = recovered_sales(sales, model["pipeline"].fields, model["reasons"].fields["parts"])
     latest = float(np.nanmax(sales["days_"])) if sales["dated_"] else None
-    sales |= {"latest_": latest, "traits_": [], "areas_": [], "spread_": 0.0}
+    sales |= {"latest_": latest, "traits_": [], "areas_": [], "spread_": 0.0, "off_market_": np.zeros(0, int)}
     return Record("model", model | {name: old[name] for name in ("ranges", "novelty", "comparables", "strengths")})
 
 
@@ -201,6 +205,15 @@ def _complete(step: Record, meanings: Fields) -> None:
         case "IdNeighbours":
             fields["homes_"] = np.zeros(len(fields["ids_"]), dtype=np.uint64)
             fields["days_"] = np.full(len(fields["ids_"]), -np.inf)
+        case "Words":
+            rarities = fields.pop("rarities_")
+            fields["vocabularies_"] = {
+                name: Record("vocabulary", {"terms": terms, "rarities": rarities[name], "paired_words": 30})
+                for name, terms in fields.pop("terms_").items()
+            }
+            fields |= {"weights_": {}, "least_known_": {}}
+        case "Embeddings":
+            fields |= {"blend_": {}, "usual_": None}
         case "Agreement":
             fields["blocks_"] = [f"agreement/{text}" for _, text in fields.pop("pairs_")]
 

@@ -16,12 +16,16 @@ from train.appraisal.adjustments import Adjuster
 from train.appraisal.calendar import Calendar
 from train.appraisal.comparables import Comparables
 from train.appraisal.comparison import Comparison
+from train.appraisal.explanation import Explainer, Explanation
 from train.appraisal.flags import Flags, say_nothing
 from train.appraisal.known_homes import KnownHomes
 from train.appraisal.money import Money
 from train.appraisal.novelty import Novelty
+from train.appraisal.photo_screen import PhotoScreen, home_keys, without_objections
+from train.appraisal.photo_shares import photo_table
+from train.appraisal.phrases import Phrases
 from train.appraisal.ranges import Estimates, Ranges
-from train.appraisal.reasons import Reasons, in_units
+from train.appraisal.reasons import Reasons
 from train.appraisal.result import Appraisal
 from train.appraisal.training_sales import TrainingSales
 from train.combiners.choice import AnyCombiner
@@ -75,6 +79,9 @@ class Model(Saved, tag="model"):
     novelty: Novelty
     known: KnownHomes
     reasons: Reasons
+    phrases: Phrases
+    screen: PhotoScreen | None
+    """None if it uses no photos, or is of format 1."""
     sales: TrainingSales
     comparables: Comparables
     conventions: Conventions
@@ -138,12 +145,15 @@ class Model(Saved, tag="model"):
             required += named(self.columns, "id") or named(self.columns, "photos")
         if features.step(History):
             required += named(self.columns, "home") or named(self.columns, "id")
+        blocks = {block: features.vector_size(block) for block in features.stored_blocks()}
+        if self.screen:
+            blocks[self.screen.block] = len(self.screen.centre)
         return InputSchema(
             columns=self.columns,
             required=list(dict.fromkeys(required)),
             examples=self.pipeline.imputation.donors,
             conventions=self.conventions,
-            blocks={block: features.vector_size(block) for block in features.stored_blocks()},
+            blocks=blocks,
             fingerprints=self.encoders,
         )
 
@@ -152,6 +162,8 @@ class Model(Saved, tag="model"):
         listings = rows if isinstance(rows, Listings) else Listings.read([rows], self.columns)
         subjects, notes = read_subjects(self.input_schema(photos_by_id=bool(media.store)), listings, media, spelling)
         homes = subjects.homes
+        if named(self.columns, "home"):
+            homes = replace(homes, homes=self.known.respelled(homes.homes))
         reused = self.known.reused_ids(homes)
         refused = {}
         if media.store and media.store.resolve() == self.store and not named(self.columns, "home"):
@@ -159,15 +171,25 @@ class Model(Saved, tag="model"):
         homes = replace(homes, homes=np.where(reused, "", homes.homes))
         return replace(subjects, homes=homes, refused=refused), notes + self.pipeline.imputation.notes(homes)
 
+    def screened(self, homes: Homes, said: np.ndarray | int = -1) -> tuple[Homes, pd.DataFrame | None]:
+        """The homes with only the photos that count and, if it uses photos, a row for each of those given."""
+        if not self.pipeline.features.uses_photos:
+            return homes, None
+        if not self.screen:
+            return homes, photo_table(homes, None)
+        looks = self.screen.look(homes, self._keys(homes, said))
+        return without_objections(homes, looks), photo_table(homes, looks)
+
     def appraise_subjects(self, subjects: Subjects, asked: Asked, learners: np.ndarray | None = None) -> Appraisal:
         """`learners` are the pipeline's predictions at the date asked for, if they are at hand."""
+        homes, photos = self.screened(subjects.homes, _said_sales(subjects))
         if asked.as_of:
-            subjects = replace(subjects, homes=self.calendar.at(subjects.homes, asked_day(asked.as_of)))
-        homes = subjects.homes
+            homes = self.calendar.at(homes, asked_day(asked.as_of))
         scale = self.pipeline.scale
         learners = self.pipeline.predict(homes) if learners is None else learners
         values = scale.transform(self.combiner.predict(learners))
-        flags = self._flags(subjects)
+        subjects = replace(subjects, homes=homes)
+        flags = self._flags(subjects, photos)
         added_variance = self.calendar.drift(homes) ** 2 + flags.gap_variance(self.reasons.parts, self.strengths)
         estimates = Estimates(homes, scale.transform(learners), values, added_variance, flags.any_unlike)
         interval = self.ranges.interval(estimates, asked.coverage)
@@ -178,8 +200,13 @@ class Model(Saved, tag="model"):
 
         comparison = Comparison()
         if asked.comps:
-            comparison = self._comparison(homes, if_valued(scale.inverse(values)), asked.comps)
+            comparison = self._comparison(subjects, if_valued(scale.inverse(values)), asked.comps)
         flags.noted |= comparison.flags
+        explanation = Explanation()
+        if asked.explain:
+            value = partial(scaled_values, self.pipeline, self.combiner)
+            explainer = Explainer(self.pipeline, self.reasons, self.phrases, value)
+            explanation = explainer.explain(homes, if_valued(scale.inverse(values)), photos)
         return Appraisal(
             model=self.id,
             ids=subjects.ids,
@@ -196,16 +223,26 @@ class Model(Saved, tag="model"):
             grid=comparison.grid,
             earlier_sales=comparison.earlier_sales,
             parcels=subjects.parcels,
-            reasons=self._reasons(homes, if_valued(scale.inverse(values))) if asked.explain else None,
+            reasons=explanation.reasons,
+            photos=explanation.photos,
+            phrases=explanation.phrases,
             typical=float(scale.inverse(np.array(self.reasons.base))),
         )
 
-    def _flags(self, subjects: Subjects) -> Flags:
+    def _keys(self, homes: Homes, said: np.ndarray | int) -> np.ndarray:
+        """As `home_keys` gives them. A home that has no id takes that of the sale which it is `said` to be of."""
+        keys = home_keys(self.known, homes)
+        keys[:, 0] = np.where((homes.homes == "") & (said >= 0), self.sales.keys[said], keys[:, 0])
+        return keys
+
+    def _flags(self, subjects: Subjects, photos: pd.DataFrame | None) -> Flags:
         homes = subjects.homes
         settings = self.ranges.settings
         flags = Flags.of(homes, self.pipeline, self.novelty, settings)
+        if photos is not None:
+            flags.add_photos(photos)
         flags.unlike |= subjects.unlike
-        flags.noted["was trained on"] = self.known.trained_on(homes)
+        flags.noted["was trained on"] = self.known.trained_on(homes, _said_sales(subjects))
         outside = self.novelty.outside_region(homes, self.sales.places, settings.far_km)
         flags.refused = subjects.refused | {
             "cells are shifted into the wrong columns": ~subjects.sound,
@@ -214,17 +251,14 @@ class Model(Saved, tag="model"):
         }
         return flags
 
-    def _comparison(self, homes: Homes, values: np.ndarray, count: int) -> Comparison:
+    def _comparison(self, subjects: Subjects, values: np.ndarray, count: int) -> Comparison:
         value = partial(scaled_values, self.pipeline, self.combiner)
         adjuster = Adjuster.of(self.sales, self.reasons, self.strengths, self.comparables.traits_, value)
-        keys = self.known.keys(homes)
-        return Comparison.of(homes, keys, values, count, self.comparables, adjuster, self.pipeline, self.columns)
+        homes = subjects.homes
+        said = _said_sales(subjects)
+        keys = self._keys(homes, said)[:, 0]
+        return Comparison.of(homes, keys, said, values, count, self.comparables, adjuster, self.pipeline, self.columns)
 
-    def _reasons(self, homes: Homes, values: np.ndarray) -> pd.DataFrame:
-        scale = self.pipeline.scale
-        valued = ~np.isnan(values)
-        typical = float(scale.inverse(np.array(self.reasons.base)))
-        scaled = scale.transform(np.where(valued, values, typical))
-        effects = self.reasons.effects(homes, scaled, partial(scaled_values, self.pipeline, self.combiner))
-        amounts = np.where(valued[:, None], in_units(effects.to_numpy(dtype=float), typical, scale), np.nan)
-        return pd.DataFrame(amounts, columns=effects.columns)
+
+def _said_sales(subjects: Subjects) -> np.ndarray:
+    return np.full(len(subjects.homes), -1) if subjects.sales is None else subjects.sales

@@ -49,6 +49,12 @@ def reasons_table(appraisal: Appraisal) -> pd.DataFrame | None:
     return _table(appraisal.ids, ("typical home", typical), *appraisal.reasons.items())
 
 
+def media_tables(appraisal: Appraisal) -> list[pd.DataFrame | None]:
+    """Of the photos, and of the phrases."""
+    tables = (appraisal.photos, appraisal.phrases)
+    return [None if each is None else _table(appraisal.ids.iloc[each.index], *each.items()) for each in tables]
+
+
 def _parcels(appraisal: Appraisal) -> list[tuple[Hashable, pd.Series]]:
     return [] if appraisal.parcels is None else [(appraisal.parcels.name, appraisal.parcels)]
 

@@ -67,7 +67,7 @@ features:
     least_z: 2.5 # standard errors of that gain
   words: # TF-IDF of each text column
     enabled: true
-    terms: 8000
+    terms: 60000 # words and pairs of words
     components: 256
   target_encoding:
     enabled: true

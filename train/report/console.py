@@ -1,13 +1,17 @@
 """The lines that the commands print when they are done."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
 from shared.cli.output import aligned
-from shared.errors import count, quoted
+from shared.errors import count, quoted, some
 from train.appraisal.result import Appraisal
+from train.evaluation.fairness import LEAST_SALES
 from train.evaluation.outcome import Outcome, Scores
 from train.evaluation.scorecard import Scorecard
+from train.features.embeddings import Embeddings
 from train.report.score_cells import HEADINGS, shown_score
 
 _LISTED_FLAGS = 5
@@ -19,6 +23,7 @@ def outcome_lines(outcome: Outcome, folder: object) -> list[str]:
     weights = ", ".join(f"{name} {weight:.2f}" for name, weight in outcome.weights.items())
     how = "correcting the learners' mean" if outcome.combiner == "mlp" else f"with weights {weights}"
     lines.append(f"Combiner: {outcome.combiner}, {how}.")
+    lines += filter(None, [media_sentence(outcome)])
     lines += fairness_lines(outcome.scorecards["validation"])
     if outcome.holdout_scores:
         holdout = outcome.scorecards["holdout"]
@@ -38,6 +43,20 @@ def outcome_lines(outcome: Outcome, folder: object) -> list[str]:
     ]
 
 
+def media_sentence(outcome: Outcome) -> str:
+    """The error with and without photos and text, if there were any."""
+    features = outcome.model.pipeline.features
+    if not features.always(Embeddings).gains_:
+        return ""
+    metric = outcome.config.target.metric
+    error = shown_score(metric, outcome.scores["final"][metric])
+    if not outcome.columns_alone:
+        return f"{HEADINGS[metric]} is {error} on the columns alone. Photos and text did not help, and are not used."
+    used = " and ".join(["photos"] * features.uses_photos + ["text"] * bool(features.text_columns()))
+    alone = shown_score(metric, outcome.columns_alone[metric])
+    return f"{HEADINGS[metric]} is {error} with {used}, and {alone} without."
+
+
 def _coverage_lines(card: Scorecard) -> list[str]:
     inside = card.overall["coverage"]
     return [] if np.isnan(inside) else [f"{inside:.1%} fell inside their {card.coverage:.0%} range."]
@@ -49,8 +68,13 @@ def fairness_lines(card: Scorecard) -> list[str]:
         return []
     if not card.gaps:
         return [f"These sales are not of two groups in {quoted(card.groups)}, so fairness was not tested."]
-    tested = dict.fromkeys(gap.column for gap in card.gaps)
-    return card.findings or [f"No large gap was found between the groups of {quoted(tested)}."]
+    few = {f'{gap.column} "{gap.group}" ({gap.sales})' for gap in card.gaps if gap.sales < LEAST_SALES}
+    sizeable = Counter(gap.column for gap in card.gaps if gap.measure == "bias" and gap.sales >= LEAST_SALES)
+    tested = [column for column, groups in sizeable.items() if groups > 1]
+    lines = card.findings
+    if tested and not lines:
+        lines = [f"No large gap was found between the groups of {quoted(tested)}."]
+    return lines + ([f"Too few sales to test: {some(sorted(few))}."] if few else [])
 
 
 def flag_lines(appraisal: Appraisal) -> list[str]:

@@ -9,9 +9,9 @@ from shared.tables.dates import iso_date
 from shared.tables.roles import named
 from train.evaluation.outcome import Outcome
 from train.evaluation.price_index import price_index
-from train.features.embeddings import Embeddings
 from train.numerics.geography import Map
 from train.report import charts
+from train.report.media_section import media_section
 from train.report.model_card import ModelCard
 from train.report.page import render, thumbnails
 from train.report.score_cells import HEADINGS, shown_score
@@ -30,7 +30,6 @@ def model_report(outcome: Outcome) -> str:
     predicted = outcome.out_of_fold.predicted
     homes = data.subjects.homes.take(outcome.out_of_fold.rows)
     errors = predicted / actual - 1 if log else predicted - actual
-    embeddings = outcome.model.pipeline.features.always(Embeddings)
     left_out = data.left_out_table()
     cards = outcome.scorecards
     return render(
@@ -45,8 +44,7 @@ def model_report(outcome: Outcome) -> str:
         tested=int(cards["validation"].measures["coverage"].count()),
         pages={name: ScorecardPage.of(card, card.like) for name, card in cards.items()},
         strongest=outcome.usual_effects[:_FEATURES],
-        gains=sorted(((block, embeddings.gains_[block]) for block in embeddings.kept), key=lambda pair: -pair[1]),
-        dropped=embeddings.dropped,
+        media=media_section(outcome),
         charts=_charts(outcome, homes.places, actual, predicted, errors),
         misses=_misses(outcome, np.log(predicted / actual) if log else errors, errors),
         ignored={name: data.columns[name].reason for name in named(data.columns, "ignore")},

@@ -38,12 +38,12 @@ def render(template: str, **content: Any) -> str:
 
 
 def thumbnails(store: Path | None, wanted: dict[str, int]) -> dict[str, list[str]]:
-    return {key: list(map(thumbnail, photos)) for key, photos in stored_photos(store, wanted).items()}
+    return {key: list(map(thumbnail, photos.values())) for key, photos in stored_photos(store, wanted).items()}
 
 
-def stored_photos(store: Path | None, wanted: dict[str, int]) -> dict[str, list[Any]]:
-    """Up to so many photos of each listing. Those that are no longer where the store saw them are left out."""
-    found: dict[str, list[Any]] = {key: [] for key in wanted}
+def stored_photos(store: Path | None, wanted: dict[str, int]) -> dict[str, dict[str, Any]]:
+    """Up to so many photos of each listing, by path. Those that are no longer where the store saw them are left out."""
+    found: dict[str, dict[str, Any]] = {key: {} for key in wanted}
     if store is None:
         return found
     with suppress(InputError), open_store(store) as opened:
@@ -52,10 +52,17 @@ def stored_photos(store: Path | None, wanted: dict[str, int]) -> dict[str, list[
             "path", key=lambda paths: ~paths.str.contains("(?i)front|exterior|main"), kind="stable"
         )
         for key, path in zip(outside_first.listing_id, outside_first.path, strict=True):
-            if len(found[key]) < wanted[key]:
-                with suppress(UnreadablePhoto):
-                    found[key].append(decode(read_photo(beside_store(path, opened.path)), _THUMBNAIL[1] // 2))
+            if len(found[key]) < wanted[key] and (image := stored_photo(store, path)):
+                found[key][path] = image
     return found
+
+
+def stored_photo(store: Path | None, path: str) -> Any:
+    """By its path as the store has it. None unless it is still there."""
+    try:
+        return decode(read_photo(beside_store(path, store)), _THUMBNAIL[1] // 2) if store else None
+    except UnreadablePhoto:
+        return None
 
 
 def thumbnail(image: Any) -> str:

@@ -1,6 +1,6 @@
 """A valuation sheet for a loan file: the value, the home, its comparables in an appraiser's grid, and the reasons."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -15,8 +15,6 @@ from shared.tables.listings import Listings
 from shared.tables.roles import named
 from train.appraisal.result import Appraisal
 from train.appraisal.training_sales import address_of
-from train.data.media import Media, MemoryMedia
-from train.data.parsing import Spelling
 from train.model.guide import ColumnGuide, column_guides, readable
 from train.model.model import Asked, Model
 from train.model.output_columns import VALUE_COLUMNS
@@ -32,22 +30,6 @@ _MOST_FACTS = 120
 _EARLIER_SALES = 6
 
 
-def valuation_sheet(
-    model: Model,
-    row: pd.DataFrame,
-    media: Media | None = None,
-    asked: Asked | None = None,
-    spelling: Spelling | None = None,
-    photos: Sequence[Image] = (),
-) -> str:
-    """The page for one home, from memory. It takes what `Model.appraise` does, and the photos to show."""
-    if len(row) != 1:
-        raise InputError(f"A sheet is for one home, and {len(row):,} were given.")
-    listings = Listings.read([row], model.columns)
-    subjects = model.read(listings, media or MemoryMedia(), spelling or Spelling())[0]
-    return next(valuation_sheets(model, subjects, listings, np.array([0]), asked or Asked(), None, {0: photos}))
-
-
 def valuation_sheets(
     model: Model,
     subjects: Subjects,
@@ -55,17 +37,18 @@ def valuation_sheets(
     rows: np.ndarray,
     asked: Asked,
     store: Path | None,
-    photos: Mapping[int, Sequence[Image]] | None = None,
+    photos: Mapping[int, Mapping[Any, Image]],
 ) -> Iterator[str]:
-    """A page for each of these rows. Photos come from `photos`, by row, or else from where the store saw them."""
+    """A page for each of these rows. `photos` are those to show, by row and then by path or position.
+
+    The comparables' photos are where `store` saw them.
+    """
     subjects = subjects.take(rows)
     appraisal = model.appraise_subjects(subjects, replace(asked, comps=asked.comps or _COMPS, explain=True))
     assert appraisal.comps is not None
-    columns = {name: column for name, column in model.columns.items() if name in listings.cells}
-    keys = listings.photo_keys(columns)
     # Without an id column, a comparable is known only by its row number, which no photo is joined to.
     comp_keys = appraisal.comps.comp_id if named(model.columns, "id") else []
-    stored = thumbnails(store, dict.fromkeys(comp_keys, 1) | dict.fromkeys(keys[rows], SHEET_PHOTOS))
+    stored = thumbnails(store, dict.fromkeys(comp_keys, 1))
     guides = column_guides(model)
     for at, row in enumerate(rows):
         if np.isnan(appraisal.value[at]):
@@ -74,7 +57,6 @@ def valuation_sheets(
         facts = _facts(model, subjects.homes.take(slice(at, at + 1)), cells, guides)
         figures = Figures(model.money, guides, appraisal.value[at], facts)
         labelled = [(guides[name].label, fact) for name, fact in facts.items() if fact]
-        given = [thumbnail(photo.convert("RGB")) for photo in (photos or {}).get(row, [])[:SHEET_PHOTOS]]
         yield render(
             "sheet.html",
             home=_heading(model, appraisal, at, cells),
@@ -82,7 +64,7 @@ def valuation_sheets(
             figures=figures,
             coverage=asked.coverage or model.ranges.settings.coverage,
             today=date.today(),
-            photos=stored[keys[row]] if photos is None else given,
+            **_media(appraisal, at, figures, photos[row]),
             facts=labelled[:_MAIN_FACTS],
             more_facts=labelled[_MAIN_FACTS:_MOST_FACTS],
             **_reasons(model, appraisal, at, figures),
@@ -113,6 +95,18 @@ def _reasons(model: Model, appraisal: Appraisal, at: int, figures: Figures) -> d
     reasons = figures.reasons(appraisal.reasons.iloc[at], appraisal.typical, model.reasons.joined())
     largest = max((abs(reason.amount) for reason in reasons), default=1)
     return {"typical": appraisal.typical, "reasons": reasons, "largest": largest}
+
+
+def _media(appraisal: Appraisal, at: int, figures: Figures, images: Mapping[Any, Image]) -> dict[str, Any]:
+    """The photos that are shown, each with what it showed; that of the others; and the phrases."""
+
+    def own(table: pd.DataFrame | None) -> list[dict[Any, Any]]:
+        records = [] if table is None else table[table.index == at].to_dict("records")
+        return [each | {"change": figures.change(each["effect"])} for each in records]
+
+    seen = {photo["path"] or photo["photo"]: photo for photo in own(appraisal.photos)}
+    shown = [{"image": thumbnail(image.convert("RGB")), "seen": seen.pop(key, None)} for key, image in images.items()]
+    return {"photos": shown, "other_photos": list(seen.values()), "phrases": own(appraisal.phrases)}
 
 
 def _sales(

@@ -55,6 +55,9 @@ class Figures:
     def rounded(self, amount: float) -> str:
         return self.money.text(amount, self.money.step(self.value))
 
+    def change(self, amount: float) -> str:
+        return self.money.text(amount, self._fine, signed=True)
+
     def reasons(self, amounts: pd.Series, typical: float, parts: Mapping[str, Part]) -> list[Reason]:
         """The largest, and then all else as one."""
         step = self.money.step(self.value)

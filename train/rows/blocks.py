@@ -34,6 +34,10 @@ class BlockKey(str):
         return "" if self.kind == PHOTOS else self.part
 
     @property
+    def medium(self) -> str:
+        return TEXTS if self.column else PHOTOS
+
+    @property
     def sources(self) -> list["BlockKey"]:
         """The stored vectors that it is made from."""
         photos = [BlockKey.of(PHOTOS, self.encoder)] if self.kind in (PHOTOS, AGREEMENT) else []

@@ -17,7 +17,7 @@ SignalTag = Literal["estimate", "offset", "nearby"]
 """An estimate holds a linear model's own value, of no use to another. An offset adds to a value as it stands.
 What is nearby comes from the neighbours."""
 _ROW_ARRAYS = ("ids", "homes", "groups", "days", "horizons", "places", "market", "photo_sets")
-_NAMED_ARRAYS = ("numbers", "categories", "texts", "vectors", "signals", "cohorts")
+_NAMED_ARRAYS = ("numbers", "categories", "texts", "vectors", "signals", "cohorts", "credence")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +50,8 @@ class Homes:
     """Features made with the help of other rows' targets. Each is centred, so that NaN can be read as 0."""
     cohorts: Arrays = field(default_factory=dict)
     """Level numbers, for groupings of the numbers. -1 is a level that training lacked."""
+    credence: Blocks = field(default_factory=dict)
+    """How far each text is believed, from 0 to 1: under words/<column> and, for its embeddings, texts/<column>."""
     signal_tags: dict[str, SignalTag] = field(default_factory=dict)
     encodings: dict[str, str] = field(default_factory=dict)
     """For a category, the signal that is its target encoding."""
@@ -91,6 +93,19 @@ class Homes:
     @property
     def photo_counts(self) -> np.ndarray:
         return np.append(np.diff(self.photos.starts), 0)[self.photo_sets]
+
+    def each_photo(self) -> tuple[np.ndarray, np.ndarray]:
+        """For every photo of every row, in order: the row, and the photo's number in `photos`."""
+        counts = self.photo_counts
+        shifts = self.photos.starts[self.photo_sets] - (np.cumsum(counts) - counts)
+        return np.repeat(np.arange(len(self)), counts), np.repeat(shifts, counts) + np.arange(counts.sum())
+
+    def with_photos(self, rows: np.ndarray, photos: np.ndarray) -> "Homes":
+        """With only these photos, given as by `each_photo`."""
+        owners, starts = np.unique(rows, return_index=True)
+        sets = np.full(len(self), -1)
+        sets[owners] = np.arange(len(owners))
+        return replace(self, photos=self.photos.chosen(photos, np.append(starts, len(rows))), photo_sets=sets)
 
     def take(self, rows: np.ndarray | slice) -> "Homes":
         taken = {name: getattr(self, name)[rows] for name in _ROW_ARRAYS}
@@ -137,6 +152,8 @@ class Subjects:
     refused: Arrays = field(default_factory=dict)
     """Likewise, those that it showed can get no value."""
     parcels: pd.Series | None = None
+    sales: np.ndarray | None = None
+    """The position of the training sale that each is said to be of, or -1."""
 
     def take(self, rows: np.ndarray) -> "Subjects":
         return Subjects(
@@ -146,6 +163,7 @@ class Subjects:
             {words: mask[rows] for words, mask in self.unlike.items()},
             {words: mask[rows] for words, mask in self.refused.items()},
             None if self.parcels is None else self.parcels.iloc[rows],
+            None if self.sales is None else self.sales[rows],
         )
 
 

@@ -17,7 +17,22 @@ class Vectors(Protocol):
     @property
     def shape(self) -> tuple[int, ...]: ...
 
-    def __getitem__(self, rows: slice, /) -> np.ndarray: ...
+    def __getitem__(self, rows: slice | np.ndarray, /) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    """Some rows of other vectors, which are not copied."""
+
+    vectors: Vectors
+    rows: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.rows), self.vectors.shape[1]
+
+    def __getitem__(self, which: slice | np.ndarray) -> np.ndarray:
+        return self.vectors[self.rows[which]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +51,11 @@ class Photos:
     @property
     def sets(self) -> int:
         return len(self.starts) - 1
+
+    def chosen(self, photos: np.ndarray, starts: np.ndarray) -> "Photos":
+        """These photos, in new sets."""
+        vectors = {encoder: _Chosen(each, photos) for encoder, each in self.vectors.items()}
+        return Photos(starts, vectors, self.prompts, names=self.names[photos] if len(self.names) else self.names)
 
     def chunks(self, encoder: str) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """A bounded number of sets at a time: which they are, their `starts` from 0, and their unit vectors."""

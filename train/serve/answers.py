@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
+from pydantic import BaseModel
 
 from shared.tables.roles import sole
 from train.appraisal.result import Appraisal
 from train.model.guide import readable
 from train.model.model import Model
-from train.serve.schemas import Adjustment, Comparable, EarlierSale, Reason, Valuation
+from train.serve.schemas import Adjustment, Comparable, EarlierSale, Phrase, Reason, SeenPhoto, Valuation
 
 
 def valuations(model: Model, appraisal: Appraisal) -> list[Valuation]:
@@ -19,8 +21,10 @@ def valuations(model: Model, appraisal: Appraisal) -> list[Valuation]:
     parcels = [""] * size if appraisal.parcels is None else appraisal.parcels.tolist()
     on_request = {
         "comps": _comps(model, appraisal),
-        "earlier_sales": _earlier_sales(appraisal),
+        "earlier_sales": _by_home(appraisal.earlier_sales, EarlierSale),
         "reasons": _reasons(model, appraisal),
+        "photos": _by_home(appraisal.photos, SeenPhoto),
+        "phrases": _by_home(appraisal.phrases, Phrase),
     }
     answers = []
     for at, value in enumerate(appraisal.value.tolist()):
@@ -72,12 +76,12 @@ def _comps(model: Model, appraisal: Appraisal) -> dict[int, list] | None:
     return found
 
 
-def _earlier_sales(appraisal: Appraisal) -> dict[int, list] | None:
-    if (sales := appraisal.earlier_sales) is None:
+def _by_home(table: pd.DataFrame | None, kind: type[BaseModel]) -> dict[int, list] | None:
+    if table is None:
         return None
     found = defaultdict(list)
-    for home, sale in zip(sales.index, sales.to_dict("records"), strict=True):
-        found[home].append(EarlierSale(**sale))
+    for home, record in zip(table.index, table.to_dict("records"), strict=True):
+        found[home].append(kind.model_validate(record))
     return found
 
 

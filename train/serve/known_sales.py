@@ -67,7 +67,10 @@ class KnownSales:
             return []
         cells = self._model.sales.cells(rows, self._model.columns).to_dict("records")
         facts = self._table.iloc[rows].to_dict("records")
-        return [schemas.KnownSale(**sale, columns=_filled(columns)) for sale, columns in zip(facts, cells, strict=True)]
+        return [
+            schemas.KnownSale(**sale, sale=row, columns=_filled(columns))
+            for row, sale, columns in zip(rows, facts, cells, strict=True)
+        ]
 
 
 def _filled(columns: dict[str, schemas.Cell]) -> dict[str, schemas.Cell]:

@@ -34,6 +34,9 @@ class _Dated(_Request):
 class Home(_Request):
     columns: Annotated[dict[str, Any], WithJsonSchema({"type": "object", "title": COLUMNS_SCHEMA})] = {}
     photos: list[Photo] = Field([], max_length=MAX_PHOTOS, description="Data URIs: data:image/jpeg;base64,...")
+    sale: Annotated[int, Field(ge=0), BeforeValidator(_whole)] | None = Field(
+        None, description="The `sale` of /v1/sales that this home is of. It is then known though its cells are edited."
+    )
 
 
 class ValuationsRequest(_Dated):
@@ -96,6 +99,21 @@ class Reason(BaseModel):
     effect: float
 
 
+class SeenPhoto(BaseModel):
+    photo: int = Field(description="Its position among the home's photos, from 0.")
+    room: str
+    condition: float | None = Field(description="The percentage of the training photos that look worse.")
+    counted: bool
+    objection: str = Field(description="Why it does not count.")
+    effect: float
+
+
+class Phrase(BaseModel):
+    column: str
+    phrase: str
+    effect: float
+
+
 class Valuation(BaseModel):
     id: str | None = Field(description="As given.")
     parcel: str | None = Field(description="As given.")
@@ -111,6 +129,8 @@ class Valuation(BaseModel):
     comps: list[Comparable] | None = None
     earlier_sales: list[EarlierSale] | None = Field(None, description="The home's own. They come with comparables.")
     reasons: list[Reason] | None = Field(None, description="Largest first. With `typical` they add up to the value.")
+    photos: list[SeenPhoto] | None = Field(None, description="With reasons. They add up to the reason `photos`.")
+    phrases: list[Phrase] | None = Field(None, description="With reasons: those that moved the value most.")
 
 
 class Valuations(BaseModel):
@@ -141,6 +161,7 @@ class ValuedTable(BaseModel):
 
 
 class KnownSale(Sale):
+    sale: int = Field(description="Its number in this model.")
     columns: dict[str, Cell] = Field(description="To send as a home's `columns`.")
 
 

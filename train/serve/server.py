@@ -8,6 +8,7 @@ from pathlib import Path
 from shared.cli.output import Say, silent
 from shared.http.limits import Limits
 from shared.http.server import listen, run_until_stopped, url_of
+from train.compute.scheduler import blas_threads
 from train.serve.app import make_app
 from train.serve.extractors import Extractors, given_extractor
 from train.serve.metrics import Metrics
@@ -32,7 +33,7 @@ def serve(
     metrics = Metrics()
     given = given_extractor(extractor, token) if extractor else None
     extractors = Extractors(given, Path(store) if store else None, limits, say)
-    with listen(host, port, token) as listener, closing(extractors):
+    with listen(host, port, token) as listener, closing(extractors), blas_threads(1):
         watch = ModelWatch(Path(model), extractors, metrics, say)
         url = url_of(host, listener)
         say(f"Serving {watch.current.model.id} from {model} at {url}")

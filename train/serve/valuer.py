@@ -58,23 +58,26 @@ class Valuer:
             problem = f"That is over {MAX_DETAILS:,} comparables in all, which is the limit."
             raise InputError(problem, "Send fewer homes at once, or lower ", Option("comps"), ".")
         model = served.model
-        subjects, _ = await self._run(model.read, *await self._read(served, request.homes), Spelling())
+        _, subjects = await self._read(served, request.homes)
         answers = []
         async for appraisal in self._appraisals(model, subjects, asked):
             answers += await self._run(valuations, model, appraisal)
+        for home, answer in zip(request.homes, answers, strict=True):
+            positions = _distinct_positions(home)
+            for photo in answer.photos or []:
+                photo.photo = positions[photo.photo]
         return schemas.Valuations(model=model.id, typical=appraisal.typical, valuations=answers)
 
     async def history(self, served: ServedModel, request: schemas.HomeRequest) -> schemas.History:
         asked = Asked(request.as_of, request.coverage)
         model = served.model
-        subject, _ = await self._run(model.read, *await self._read(served, [request.home]), Spelling())
+        _, subject = await self._read(served, [request.home])
         return schemas.History(model=model.id, values=await self._run(values_over_time, model, subject, asked))
 
     async def sheet(self, served: ServedModel, request: schemas.HomeRequest) -> str:
         asked = Asked(request.as_of, request.coverage)
-        listings, media = await self._read(served, [request.home])
+        listings, subject = await self._read(served, [request.home])
         photos = await asyncio.to_thread(_sheet_photos, request.home)
-        subject, _ = await self._run(served.model.read, listings, media, Spelling())
         sheets = valuation_sheets(served.model, subject, listings, np.array([0]), asked, None, {0: photos})
         return await self._run(next, sheets)
 
@@ -87,9 +90,15 @@ class Valuer:
         appraisals = [appraisal async for appraisal in self._appraisals(model, subjects, asked)]
         return await asyncio.to_thread(_valued_table, model, appraisals, notes)
 
-    async def _read(self, served: ServedModel, homes: Sequence[schemas.Home]) -> tuple[Listings, MemoryMedia]:
+    async def _read(self, served: ServedModel, homes: Sequence[schemas.Home]) -> tuple[Listings, Subjects]:
+        sales = [-1 if home.sale is None else home.sale for home in homes]
+        if max(sales) >= len(served.model.sales):
+            problem = f"homes.{sales.index(max(sales))}.sale: this model has no sale with that number."
+            raise InputError(problem, "GET /v1/sales gives them.")
         listings = await asyncio.to_thread(served.reader.listings, [home.columns for home in homes])
-        return listings, await self._media(served, listings, [_distinct_photos(*each) for each in enumerate(homes)])
+        media = await self._media(served, listings, [_distinct_photos(*each) for each in enumerate(homes)])
+        subjects, _ = await self._run(served.model.read, listings, media, Spelling())
+        return listings, replace(subjects, sales=np.array(sales))
 
     async def _media(self, served: ServedModel, listings: Listings, photos: list[dict[str, str]]) -> MemoryMedia:
         if not served.extractor:
@@ -110,19 +119,24 @@ class Valuer:
         return await asyncio.wrap_future(self._lane.submit(work, *arguments))
 
 
-def _distinct_photos(position: int, home: schemas.Home) -> dict[str, str]:
-    """Under their places in the request. A photo that is sent twice counts once, as it does in the store."""
+def _distinct_positions(home: schemas.Home) -> list[int]:
+    """A photo that is sent twice counts once, as it does in the store."""
     first: dict[str, int] = {}
     for at, uri in enumerate(home.photos):
         first.setdefault(uri.partition(",")[2], at)
-    return {f"homes.{position}.photos.{at}": home.photos[at] for at in first.values()}
+    return list(first.values())
 
 
-def _sheet_photos(home: schemas.Home) -> list[Image]:
-    images = []
+def _distinct_photos(position: int, home: schemas.Home) -> dict[str, str]:
+    """Under their places in the request."""
+    return {f"homes.{position}.photos.{at}": home.photos[at] for at in _distinct_positions(home)}
+
+
+def _sheet_photos(home: schemas.Home) -> dict[int, Image]:
+    images: dict[int, Image] = {}
     for place, uri in list(_distinct_photos(0, home).items())[:SHEET_PHOTOS]:
         try:
-            images.append(decode(data_uri_content(uri) or b"", _SHEET_PHOTO_SIDE))
+            images[len(images)] = decode(data_uri_content(uri) or b"", _SHEET_PHOTO_SIDE)
         except UnreadablePhoto as error:
             raise HTTPException(400, f"{place}: {error}.") from error
     return images

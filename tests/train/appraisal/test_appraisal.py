@@ -74,7 +74,14 @@ def test_the_command_explains_photos_and_text_and_writes_every_file():
         )
         == 0
     )
-    assert sorted(path.name for path in Path("out").iterdir()) == ["v-7.html", "v-comps.csv", "v-reasons.csv", "v.csv"]
+    assert sorted(path.name for path in Path("out").iterdir()) == [
+        "v-7.html",
+        "v-comps.csv",
+        "v-photos.csv",
+        "v-phrases.csv",
+        "v-reasons.csv",
+        "v.csv",
+    ]
     reasons, comps = pd.read_csv("out/v-reasons.csv"), pd.read_csv("out/v-comps.csv")
     np.testing.assert_allclose(reasons.drop(columns="id").sum(axis=1), pd.read_csv("out/v.csv").price, rtol=1e-9)
     assert min(reasons.photos.corr(hidden.upkeep), reasons.text.corr(hidden.interior)) > 0.75

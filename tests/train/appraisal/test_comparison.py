@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.train.conftest import RIDGE, fit, market
+from tests.train.conftest import RIDGE, fit, market, valuation_sheet
 from tests.train.model.test_formats import FORMATS
 from train.model.folder import read_model
 from train.model.guide import column_guides
 from train.model.model import Asked
-from train.report.sheet import valuation_sheet
 from train.valuation import predict
 
 OUTSIDE = "all its adjusted comparables"
@@ -131,3 +130,19 @@ def test_a_model_of_format_1_gets_back_cells_for_its_grid():
         assert set(known) <= set(true)
     sheet = valuation_sheet(model, pd.read_csv(folder / "new.csv")[:1])
     assert "Adjusted" in sheet
+
+
+def test_no_comparable_is_off_market_or_a_second_sale_of_one_property():
+    sales = market(300).assign(parcel=lambda table: [f"0{1000 + id_ % 100}" for id_ in table.id])
+    for column in ("area", "latitude", "longitude"):
+        sales[column] = sales.groupby("parcel")[column].transform("first")
+    gifts = sales.id % 30 == 0
+    sales["price"] = (2_500 * sales.area * np.where(gifts, 0.1, 1 + sales.id % 7 / 50)).round()
+    model = fit(sales, {"learners": [RIDGE]}, roles={"parcel": "home", "id": "id"}).model
+    homes = sales[:40].drop(columns=["date", "price"]).assign(id=np.arange(1000, 1040))
+    found = predict(model, homes, comps=5)
+    assert found.comps.groupby("id").comp_parcel.nunique().tolist() == [5] * 40
+    assert not found.comps.comp_id.astype(int).isin(sales.id[gifts]).any()
+
+    without_zeros = model.appraise(homes.astype({"parcel": int}), asked=Asked(comps=5))
+    assert without_zeros.earlier_sales.equals(found.appraisal.earlier_sales) and len(without_zeros.earlier_sales) == 120

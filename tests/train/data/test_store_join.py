@@ -198,7 +198,7 @@ def test_a_vector_from_before_its_price_was_masked_serves_for_valuing(monkeypatc
     assert with_older.equals(value(new))
 
 
-@pytest.mark.parametrize(("priced", "words"), [(50, "in a white area"), (200, "40 Lac")])
+@pytest.mark.parametrize(("priced", "words"), [(50, "in a white area. Quiet"), (200, "40 Lac")])
 def test_a_vector_made_with_a_price_or_a_protected_trait_is_not_learned_from(monkeypatch, priced, words):
     listings = with_prices_in_titles(LISTINGS, priced, words)
     write_older_store(monkeypatch, listings, HIDDEN)

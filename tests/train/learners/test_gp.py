@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 
-from tests.train.conftest import ALL, GP, fit, market, value
+from tests.stores import write_store
+from tests.train.conftest import ALL, GP, fit, market, rmsle, value
 
 
 def test_the_local_process_is_nearly_as_good_as_the_exact_one_and_reloads():
@@ -20,7 +22,7 @@ def test_the_kernels_gradient_is_that_of_the_likelihood():
     y, logs = random.normal(size=40), random.normal(-0.5, 0.3, 10)
 
     def kernel(logs):
-        return Kernel([Matern(np.arange(3), logs[5:8], True), Matern(np.arange(2), logs[8:], False)], logs[:5])
+        return Kernel([Matern(np.arange(3), logs[5:8], True), Matern(np.arange(2), logs[8:], False)], logs[:5], None)
 
     def deviance(logs):
         covariance = kernel(logs).between(points, points, np.float64) + kernel(logs).noise * np.eye(40)
@@ -30,3 +32,12 @@ def test_the_kernels_gradient_is_that_of_the_likelihood():
     np.testing.assert_allclose(
         kernel(logs).gradient(points, y, points.products(points, np.float32)), numerical, atol=0.02
     )
+
+
+def test_a_look_that_is_dear_in_one_area_and_cheap_in_another_is_learned():
+    random = np.random.default_rng(0)
+    town, style = random.integers(0, 12, 400), random.integers(0, 2, 400)
+    price = 3e5 * np.exp(0.3 * (style - 0.5) * (-1) ** town + 0.05 * town + 0.2 * style + random.normal(0, 0.03, 400))
+    sales = pd.DataFrame({"id": range(400), "town": [f"town {each}" for each in town], "price": price.round()})
+    write_store(photos=[(at, at, np.eye(20)[each] + random.normal(0, 0.05, 20)) for at, each in enumerate(style)])
+    assert rmsle(fit(sales, {"learners": [GP], "validation": {"folds": 3}})) < 0.07

@@ -63,7 +63,7 @@ def test_the_pages_are_whole_offline_and_escaped(pages):
     assert [
         phrase for phrase in ["A typical home", "photos", "km away", "as of 2023-01-01"] if phrase not in sheet.text
     ] == []
-    for page, images in ((report, 5 + 8), (sheet, 1 + 5)):
+    for page, images in ((report, 5 + 8 + 12), (sheet, 1 + 5)):
         assert MARKUP in page.text
         assert ("id", "planted") not in page.attributes
         assert [link[:11] for name, link in page.attributes if name in ("src", "href")] == ["data:image/"] * images

@@ -7,10 +7,9 @@ import pytest
 
 from scripts.town import draw_house
 from shared.errors import InputError
-from tests.train.conftest import RIDGE, fit, market
+from tests.train.conftest import RIDGE, fit, market, valuation_sheet
 from tests.train.report.test_report import MARKUP, Page
 from train.numerics.geography import Map
-from train.report.sheet import valuation_sheet
 from train.report.sheet_map import SheetMap
 
 

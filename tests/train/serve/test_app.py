@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.train.serve.conftest import HEADERS, MARKUP, request_for, spelled_market, values
+from tests.train.conftest import RIDGE, fit, market
+from tests.train.serve.conftest import HEADERS, MARKUP, client_of, request_for, spelled_market, values
 from train.serve import valuer
 from train.serve.command import main
 from train.valuation import predict
@@ -155,3 +156,19 @@ def test_a_bad_start_ends_with_status_2(arguments, words, capsys, monkeypatch):
     monkeypatch.delenv("HOMEWORTH_TOKEN", raising=False)
     assert main(["absent", "--port", "0", *arguments]) == 2
     assert words in capsys.readouterr().err
+
+
+def test_a_known_sale_without_an_id_stays_known_when_it_is_edited():
+    fit(market(200).drop(columns="id"), {"learners": [RIDGE]})
+    with client_of(Path("model")) as client:
+        known = client.get("/v1/sales", params={"most": 1}).json()["sales"][0]
+        home = {"columns": known["columns"] | {"area": known["columns"]["area"] + 1}}
+
+        def asked(**more):
+            return client.post("/v1/valuations", json={"homes": [home | more], "comps": 3})
+
+        stranger, same = (asked(**more).json()["valuations"][0] for more in ({}, {"sale": known["sale"]}))
+        assert known["id"] in [comp["id"] for comp in stranger["comps"]]
+        assert known["id"] not in [comp["id"] for comp in same["comps"]]
+        assert "was trained on" in same["flags"] and same["earlier_sales"][0]["price"] == known["price"]
+        assert asked(sale=200).status_code == 422

@@ -12,6 +12,7 @@ _STEP = 0.3  # Adam's, in logs, falling to 0
 _MOMENTUM_RATE = 0.3
 _POWER_RATE = 0.1
 _BAND_ROWS = 150
+_LOOK_RATE = 0.5  # two homes' looks are typically 2 apart, in squared distance
 _LEAST_NOISE = 0.01  # of the target's variance; keeps a float32 factorisation sound
 
 
@@ -70,10 +71,35 @@ class Matern(Saved, tag="matern"):
 
 
 @dataclass
+class Look(Saved, tag="look"):
+    """Homes that look alike share a premium: anywhere, and another within one area."""
+
+    blocks: list[int]
+    """Which of the points' vectors say how a home looks."""
+    reach: float | None
+    """Of an area, in kilometres. Where there are no places, an area is a level of the largest category."""
+
+    def terms(self, mine: Points, theirs: Points, products: list[np.ndarray]) -> list[np.ndarray]:
+        """Two correlations, each mine x theirs, from what `Points.products` gave."""
+        dtype = products[0].dtype
+        my_lengths, their_lengths = (
+            sum(np.square(points.vectors[at], dtype=dtype).sum(axis=1) for at in self.blocks)
+            for points in (mine, theirs)
+        )
+        squares = np.add.outer(my_lengths, their_lengths) - 2 * sum(products[at] for at in self.blocks)
+        alike = np.exp(squares * (-_LOOK_RATE / len(self.blocks)))
+        if self.reach:
+            offsets = (np.subtract.outer(mine.coordinates[:, at], theirs.coordinates[:, at]) for at in range(2))
+            return [alike, alike * np.exp(np.hypot(*offsets).astype(dtype) / -self.reach)]
+        return [alike, alike * products[len(mine.vectors)] if mine.levels else alike]
+
+
+@dataclass
 class Kernel(Saved, tag="kernel"):
     materns: list[Matern]
     log_variances: np.ndarray
     """The variance of each Matérn term, then of each product, then of the noise."""
+    look: Look | None
 
     @property
     def noise(self) -> float:
@@ -97,11 +123,11 @@ class Kernel(Saved, tag="kernel"):
             term.correlation(term.scaled(mine, origin, dtype), term.scaled(theirs, origin, dtype))[0]
             for term in self.materns
         ]
-        return self._sum([*terms, *mine.products(theirs, dtype)])
+        return self._sum([*terms, *self._products(mine, theirs, dtype)])
 
     def learn(self, blocks: Sequence[tuple[Points, np.ndarray]], rows: int, steps: int) -> None:
         """Adam on one block a step. A prior holds each log near its start, which matters when `rows` are few."""
-        products = [points.products(points, np.float32) for points, _ in blocks]
+        products = [self._products(points, points, np.float32) for points, _ in blocks]
         start = np.concatenate([self.log_variances, *(term.log_rates for term in self.materns)])
         edges = np.cumsum([len(self.log_variances), *(len(term.log_rates) for term in self.materns)])[:-1]
         logs = start.copy()
@@ -136,6 +162,10 @@ class Kernel(Saved, tag="kernel"):
             slope = by_covariance * decay if term.smooth else by_covariance * decay / distance
             gradients.append(variance * ((each * (slope @ each)).sum(axis=0) - slope.sum(axis=1) @ each**2))
         return np.concatenate(gradients)
+
+    def _products(self, mine: Points, theirs: Points, dtype: type) -> list[np.ndarray]:
+        products = mine.products(theirs, dtype)
+        return products + (self.look.terms(mine, theirs, products) if self.look else [])
 
     def _sum(self, terms: list[np.ndarray]) -> np.ndarray:
         total = np.zeros_like(terms[0])

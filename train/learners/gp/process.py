@@ -18,6 +18,7 @@ from train.learners.with_lightgbm import LightGbmModel
 from train.numerics.geography import Map
 from train.numerics.partition import Partition
 from train.numerics.ridge import RidgeProblem
+from train.rows.blocks import PHOTOS
 from train.rows.homes import Arrays
 
 _TREES = {"learning_rate": 0.1, "num_leaves": 15, "min_child_samples": 100, "extra_trees": True}
@@ -155,7 +156,8 @@ class GaussianProcess(Learner, tag="gaussian process"):
         self.members_ = np.array(members, dtype=np.int32)
 
         street = self.map_.street(x.places) if self.map_ else None
-        self.kernel_ = starting_kernel(self.points_, street, dated=self.dated_, exact=self.exact_)
+        looks = [at for at, block in enumerate(x.vectors, start=1) if block.kind == PHOTOS and not block.part]
+        self.kernel_ = starting_kernel(self.points_, street, looks, dated=self.dated_, exact=self.exact_)
         blocks = self._blocks(positions, params.block_rows, np.random.default_rng(seed))
         clipped = y if self.exact_ else np.clip(y, -_CLIPPED_SPREADS, _CLIPPED_SPREADS)
         rows = min(len(y), sum(map(len, blocks)))
@@ -189,7 +191,7 @@ class GaussianProcess(Learner, tag="gaussian process"):
         scaled = x.attributes / np.sqrt(max(x.attributes.shape[1], 1))
         linear = np.column_stack([scaled, np.ones(len(x))]).astype(np.float32)
         groups = [np.column_stack([x.categories[name] for name in group]) for group in self.level_groups_]
-        return Points(coordinates, [linear, *x.vectors], groups + [levels[:, None] for levels in x.cohorts])
+        return Points(coordinates, [linear, *x.vectors.values()], groups + [levels[:, None] for levels in x.cohorts])
 
     def _positions(self, x: KernelInputs, trend: np.ndarray) -> np.ndarray:
         """What makes sales neighbours: their place or, without one, their largest category and likely price."""

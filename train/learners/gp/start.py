@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from train.learners.gp.kernel import Kernel, Matern, Points
+from train.learners.gp.kernel import Kernel, Look, Matern, Points
 
 _PLACE_AND_TIME = 3  # the first coordinates; the rest are attributes
 _ATTRIBUTE_DISTANCE = 0.7  # between two homes that differ by a standard deviation in every attribute
@@ -33,10 +33,15 @@ _EXACT_NOISE = 0.1
 _LOCAL_NOISE = 0.3
 _EMBEDDING = 0.1
 _LEVELS = 0.04
+_LOOK = (0.03, 0.08)  # anywhere, and within an area
+_LOOK_STREETS = 5
 
 
-def starting_kernel(points: Points, street: float | None, *, dated: bool, exact: bool) -> Kernel:
-    """`street` is a short distance in this market, in kilometres, or None where there are no places."""
+def starting_kernel(points: Points, street: float | None, looks: list[int], *, dated: bool, exact: bool) -> Kernel:
+    """`street` is a short distance in this market, in kilometres, or None where there are no places.
+
+    `looks` are those of the points' vectors that say how a home looks.
+    """
     attributes = points.coordinates.shape[1] - _PLACE_AND_TIME
     terms = [_BROAD]
     if street:
@@ -60,6 +65,8 @@ def starting_kernel(points: Points, street: float | None, *, dated: bool, exact:
         _EXACT_LINEAR if exact else _LOCAL_LINEAR,
         *[_EMBEDDING / max(embeddings, 1) ** 0.5] * embeddings,
         *[_LEVELS] * len(points.levels),
+        *(_LOOK if looks else ()),
         _EXACT_NOISE if exact else _LOCAL_NOISE,
     ]
-    return Kernel([matern(term) for term in terms], np.log(variances))
+    look = Look(looks, street and _LOOK_STREETS * street) if looks else None
+    return Kernel([matern(term) for term in terms], np.log(variances), look)

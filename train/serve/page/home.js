@@ -8,6 +8,7 @@ import { Form } from "./form.js";
 import { cellText, day, Money, sentence } from "./format.js";
 import { showHistory } from "./history.js";
 import { SalesMap } from "./map.js";
+import { showMedia } from "./media.js";
 import { Photos } from "./photos.js";
 import { showReasons } from "./reasons.js";
 import { offerSearch } from "./search.js";
@@ -17,7 +18,7 @@ import { showNoValue, showValue, showWelcome } from "./value.js";
 const PAUSE = 160;
 const COMPS = 5;
 const DETAILS_IN_SEARCH = 3;
-const DETAIL_CARDS = ["reasons", "comparables", "history"];
+const DETAIL_CARDS = ["reasons", "media", "comparables", "history"];
 
 export class OneHome {
   /** `checkModel` gives whether the service has moved on to another. `failed` is told what the user cannot mend here. */
@@ -37,6 +38,7 @@ export class OneHome {
   use(model, sales) {
     const before = this.form;
     this.model = model;
+    this.sale = null; // another model numbers its sales otherwise
     this.money = new Money(model);
     this.form = new Form(model, (column) => this.#cellEdited(column));
     this.form.fill(before?.columns ?? {});
@@ -64,7 +66,8 @@ export class OneHome {
     return { title: saleName(sale), price: this.money.exact(sale.price), details };
   }
 
-  #start(columns, origin) {
+  #start(columns, origin, sale = null) {
+    this.sale = sale;
     this.form.fill(columns);
     this.photos.clear();
     byId("origin").textContent = origin;
@@ -73,7 +76,7 @@ export class OneHome {
   }
 
   #startFromSale(sale) {
-    this.#start(sale.columns, `Sold for ${this.money.exact(sale.price)}${sale.date && `, ${day(sale.date)}`}`);
+    this.#start(sale.columns, `Sold for ${this.money.exact(sale.price)}${sale.date && `, ${day(sale.date)}`}`, sale.sale);
   }
 
   #startTypical() {
@@ -118,7 +121,7 @@ export class OneHome {
   }
 
   async #value(isLatest) {
-    const home = { columns: this.form.columns, photos: this.model.uses_photos ? this.photos.uris : [] };
+    const home = { columns: this.form.columns, photos: this.model.uses_photos ? this.photos.uris : [], sale: this.sale };
     const request = { home, as_of: this.form.asOf };
     try {
       if (Object.keys(home.columns).length || home.photos.length) await this.#ask(request, isLatest);
@@ -143,13 +146,14 @@ export class OneHome {
     const { model, money, edit } = this;
     const context = { model, money, flags, cells: new Map(this.form.cells) };
     const name = ["valuation", valuation.parcel ?? valuation.id].filter(Boolean).join("-");
-    const print = () => openSheet(request, name).catch(this.failed);
+    const print = async () => (await this.checkModel()) || openSheet(request, name).catch(this.failed);
     this.shown = { valuation, cells: context.cells };
     this.form.clearMarks();
     for (const { column } of flags) this.form.fields.get(column?.name)?.mark("unusual");
     byId("result").classList.remove("stale");
     showValue(valuation, { ...context, print, change: edit.from && { from: edit.from, words: edit.words() } });
     showReasons(valuation, answer.typical, context);
+    showMedia(valuation, request.home.photos, context);
     showComparables(valuation, context);
     this.compsMap?.mark(this.form.place, valuation.comps);
 

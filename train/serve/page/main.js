@@ -6,6 +6,8 @@ import { count, day, month, percent } from "./format.js";
 import { OneHome } from "./home.js";
 import { ManyHomes } from "./table.js";
 
+const LOOK_EVERY = 15_000;
+
 let model = null;
 
 function failed(error) {
@@ -77,4 +79,5 @@ for (const id of ["home", "table"]) byId(id).addEventListener("submit", (event) 
 takeDroppedFiles();
 hideGlanceAtResult();
 await checkModel();
+setInterval(() => document.hidden || checkModel(), LOOK_EVERY);
 showView();

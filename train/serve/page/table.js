@@ -9,14 +9,14 @@ const NAMED_COLUMNS = 4;
 
 function preview(valuations, model) {
   const money = new Money(model);
-  const row = ({ id, value, low, high, grade, rounding, flags }, at) =>
+  const row = ({ id, parcel, value, low, high, grade, rounding, flags }, at) =>
     html(
       "tr",
       {},
-      html("td", {}, id ?? at + 1),
+      html("td", {}, id ?? parcel ?? at + 1),
       [value, low, high].map((amount) => html("td", {}, money.text(amount, rounding))),
       html("td", {}, grade ?? "–"),
-      html("td", { class: "words quiet" }, explainFlags(flags, model)[0]?.words),
+      html("td", { class: "words quiet" }, explainFlags(flags, model).map(({ words }) => words).join(" ")),
     );
   const names = ["Home", "Value", "Low", "High", "Grade", "Note"];
   const headings = names.map((name) => html("th", { scope: "col", class: name === "Note" && "words" }, name));
