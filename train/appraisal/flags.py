@@ -22,6 +22,7 @@ _MARGIN = 0.1  # of a column's range, or of the limit itself if that is less
 _FEW_PARTS = 1 / 3
 _LITTLE_EFFECT = 0.1
 _LEAST_CREDENCE = 0.8
+_NO_PHOTO = "there is no photo"
 
 
 @dataclass
@@ -67,6 +68,9 @@ class Flags:
 
     def add_photos(self, photos: pd.DataFrame) -> None:
         """`photos` has each one's objection, under its home's position. A floor plan is an everyday thing."""
+        given = np.isin(np.arange(self.size), photos.index)
+        self.noted["none of its photos counts"] = self.noted[_NO_PHOTO] & given
+        self.noted[_NO_PHOTO] = self.noted[_NO_PHOTO] & ~given
         for objection in (COPY, UNLIKE):
             rows = np.isin(np.arange(self.size), photos.index[photos.objection == objection])
             self._doubt(f"a photo {objection} and does not count", PHOTO_SETS, rows)
@@ -104,7 +108,7 @@ class Flags:
         self.noted |= {f"{name} is empty": rows for name, rows in (unknown | texts).items()}
         self.gaps = unknown | texts
         if pipeline.features.uses_photos:
-            self.noted["there is no photo"] = homes.photo_sets < 0
+            self.noted[_NO_PHOTO] = homes.photo_sets < 0
             self.gaps[PHOTO_SETS] = homes.photo_sets < 0
 
     def _add_doubts(self, homes: Homes, pipeline: Pipeline) -> None:

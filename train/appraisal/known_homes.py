@@ -33,14 +33,14 @@ class KnownHomes(Saved, tag="known homes"):
         columns = {name: values for name, values in homes.columns.items() if name not in spared}
         self.columns_ = list(columns)
         distinct = np.unique(homes.groups, return_index=True)[1]
-        if not tells_rows_apart(pd.Series(self.contents(homes)[distinct]).duplicated().to_numpy()):
+        if not tells_rows_apart(pd.Series(self._contents(homes)[distinct]).duplicated().to_numpy()):
             self.columns_ = []
         coincidence = pd.Series({name: _coincidence(values) for name, values in columns.items()}, dtype=float)
         telling = coincidence[coincidence < _MOST_COINCIDENCE].nsmallest(_TELLING_COLUMNS).index
         self.telling_ = {name: _tolerance(columns[name]) for name in telling}
         homes = homes.take(np.argsort(homes.days, kind="stable"))
         self.keys_ = homes.home_keys()
-        self.contents_ = self.contents(homes)
+        self.contents_ = self._contents(homes)
         self.days_ = homes.days
         self.cells_ = self._cells(homes)
         return self
@@ -48,7 +48,7 @@ class KnownHomes(Saved, tag="known homes"):
     def keys(self, homes: Homes) -> np.ndarray:
         """A number for each home: from its id or, without one, from its cells. 0 where neither tells."""
         keys = homes.home_keys()
-        contents = self.contents(homes)
+        contents = self._contents(homes)
         sales = self._by_contents.last(contents)
         by_content = np.where(sales >= 0, self.keys_[sales], 0)
         return np.select([keys != 0, by_content != 0], [keys, by_content], contents)
@@ -79,7 +79,7 @@ class KnownHomes(Saved, tag="known homes"):
 
         `said` is the position of the sale that each is said to be of.
         """
-        sales = np.maximum(self._by_keys.last(homes.home_keys()), self._by_contents.last(self.contents(homes)))
+        sales = np.maximum(self._by_keys.last(homes.home_keys()), self._by_contents.last(self._contents(homes)))
         sales = np.maximum(sales, said)
         return (sales >= 0) & ~(homes.days > self.days_[sales] + _SAME_DEAL_DAYS)
 
@@ -91,18 +91,8 @@ class KnownHomes(Saved, tag="known homes"):
     def _by_contents(self) -> "_Positions":
         return _Positions(self.contents_)
 
-    def contents(self, homes: Homes) -> np.ndarray:
-        """A number for each home from its cells; 0 where those do not tell homes apart."""
-        contents = np.zeros(len(homes), dtype=np.uint64)
-        columns = homes.columns
-        hashes: Arrays = {}
-        for labels in (False, True):  # one call for all columns of a kind, as a call takes longer than a few cells do
-            if names := [name for name in self.columns_ if (columns[name].dtype == object) == labels]:
-                together = _hashes(np.concatenate([columns[name] for name in names]))
-                hashes |= dict(zip(names, together.reshape(len(names), -1), strict=True))
-        for name in self.columns_:
-            contents = hashed(contents ^ hashes[name])
-        return contents
+    def _contents(self, homes: Homes) -> np.ndarray:
+        return cell_keys(homes, self.columns_)
 
     def _cells(self, homes: Homes) -> np.ndarray:
         """Homes x telling columns, with a number for each label; NaN where empty."""
@@ -117,6 +107,20 @@ class KnownHomes(Saved, tag="known homes"):
                     )
                 )
         return homes.matrix(cells, np.float32)
+
+
+def cell_keys(homes: Homes, names: list[str]) -> np.ndarray:
+    """A number for each home from these of its cells; 0 if none are named."""
+    keys = np.zeros(len(homes), dtype=np.uint64)
+    columns = homes.columns
+    hashes: Arrays = {}
+    for labels in (False, True):  # one call for all columns of a kind, as a call takes longer than a few cells do
+        if alike := [name for name in names if (columns[name].dtype == object) == labels]:
+            together = _hashes(np.concatenate([columns[name] for name in alike]))
+            hashes |= dict(zip(alike, together.reshape(len(alike), -1), strict=True))
+    for name in names:
+        keys = hashed(keys ^ hashes[name])
+    return keys
 
 
 def _tolerance(values: np.ndarray) -> float:

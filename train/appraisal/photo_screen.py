@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shared.store.prompts import LOOKS, NOT_HOMES, OTHER_ROOMS, ROOMS
-from train.appraisal.known_homes import KnownHomes
+from train.appraisal.known_homes import cell_keys
 from train.numerics.near_copies import NearCopies
 from train.rows.blocks import PHOTOS, BlockKey
 from train.rows.homes import Homes
@@ -17,7 +17,7 @@ from train.state import Saved
 NO_HOME = "shows no home"
 COPY = "is a copy of another property's"
 UNLIKE = "is unlike those in training"
-_NO_HOME_LEAD = 0.012  # in cosine. With less, photos from the air are taken for maps
+_LEAD = 0.012  # in cosine: of any part of a home over a map or a plan, and of a main room over the other parts
 _SAMPLED = 6_000
 _AT_ONCE = 16_384
 _STRANGEST = 0.002
@@ -52,7 +52,11 @@ class Scenes(Saved, tag="scenes"):
 
     def shown(self, vectors: np.ndarray) -> np.ndarray:
         """For each unit vector, its place in `names`."""
-        return (vectors.astype(float) @ self.vectors.T + _NO_HOME_LEAD * self.homely).argmax(axis=1)
+        likeness = vectors.astype(float) @ self.vectors.T  # photos x names
+        likeliest = (likeness + _LEAD * self.homely).argmax(axis=1)
+        main = np.isin(self.names, list(ROOMS))
+        room = np.where(self.homely, likeness + _LEAD * main, -np.inf).argmax(axis=1)
+        return np.where(self.homely[likeliest], room, likeliest)
 
     def conditions(self, vectors: np.ndarray) -> np.ndarray:
         """The percentage of the training photos that look worse."""
@@ -68,12 +72,16 @@ class PhotoScreen(Saved, tag="photo screen"):
     least_usual: float
     """A photo whose product with that is less is unlike them."""
     copies: NearCopies | None
+    columns: list[str]
+    """Those that describe a home, and not its sale."""
     owners: np.ndarray
-    """The training photos x the keys by which each one's home is known. A placeholder is no home's, and has 0s."""
+    """The training photos x the identities of each one's home. A placeholder is no home's, and has 0s."""
 
     @classmethod
-    def fit(cls, homes: Homes, keys: np.ndarray, placeholder_homes: int) -> tuple["PhotoScreen", pd.DataFrame]:
-        """`keys` is homes x several: two homes are one if they agree in any that is not 0.
+    def fit(
+        cls, homes: Homes, keys: np.ndarray, columns: list[str], placeholder_homes: int
+    ) -> tuple["PhotoScreen", pd.DataFrame]:
+        """`keys` has a number for each home, and 0 where unknown.
 
         Also gives its `look` at their photos, with a `family` number that each shares with its copies.
         """
@@ -88,9 +96,14 @@ class PhotoScreen(Saved, tag="photo screen"):
         least_usual = float(strangest - _MARGIN * (usual - strangest))
         copies = NearCopies.of(sample, _chunks(homes.photos, encoder, photos))
         families = copies.families() if copies else np.arange(len(rows))
-        sharers = pd.Series(np.where(keys[rows, 0] != 0, keys[rows, 0], rows)).groupby(families).transform("nunique")
+        sharers = (
+            pd.Series(np.where(keys[rows] != 0, keys[rows], rows.astype(keys.dtype)))
+            .groupby(families)
+            .transform("nunique")
+        )
         placeholders = sharers.to_numpy() >= placeholder_homes
-        screen = cls(encoder, scenes, centre, least_usual, copies, keys[rows] * ~placeholders[:, None])
+        owners = _identities(homes, keys, columns)[rows] * ~placeholders[:, None]
+        screen = cls(encoder, scenes, centre, least_usual, copies, columns, owners)
         return screen, screen._looks(homes, lambda _, chunk: placeholders[chunk]).assign(family=families)
 
     @property
@@ -99,8 +112,8 @@ class PhotoScreen(Saved, tag="photo screen"):
 
     def look(self, homes: Homes, keys: np.ndarray) -> pd.DataFrame:
         """For each photo, as by `Homes.each_photo`: its room, its condition, and any objection to its counting."""
-        rows = homes.each_photo()[0]
-        return self._looks(homes, lambda vectors, chunk: self._copied(vectors, keys[rows[chunk]]))
+        identities = _identities(homes, keys, self.columns)[homes.each_photo()[0]]
+        return self._looks(homes, lambda vectors, chunk: self._copied(vectors, identities[chunk]))
 
     def _looks(self, homes: Homes, copied: Callable[[np.ndarray, slice], np.ndarray]) -> pd.DataFrame:
         parts = [pd.DataFrame({"room": [], "condition": [], "objection": []})]
@@ -130,9 +143,9 @@ class PhotoScreen(Saved, tag="photo screen"):
         return (originals >= 0).any(axis=1) & ~(own & (originals >= 0)).any(axis=1)
 
 
-def home_keys(known: KnownHomes, homes: Homes) -> np.ndarray:
-    """Homes x 2: by its id, and by its cells, which stay when it is listed again."""
-    return np.column_stack([known.keys(homes), known.contents(homes)])
+def _identities(homes: Homes, keys: np.ndarray, columns: list[str]) -> np.ndarray:
+    """Homes x 2: by its key, and by its cells, which stay when it is listed again."""
+    return np.column_stack([keys, cell_keys(homes, columns)])
 
 
 def without_objections(homes: Homes, looks: pd.DataFrame) -> Homes:

@@ -86,6 +86,9 @@ def _strongest(words: list[str], effects: Mapping[str, float]) -> Iterator[tuple
             joins = pulls >= _LEAST_PULL * pulls[peak]
             start = peak - int(np.cumprod(joins[:peak][::-1][:_REACH]).sum())
             end = peak + 1 + int(np.cumprod(joins[peak + 1 :][:_REACH]).sum())
-            phrases[" ".join(words[start:end])] += sign * pulls[start:end].sum()
-            pulls[start:end] = 0
+            phrase = words[start:end]
+            for at in (at for at, word in enumerate(words) if word == phrase[0]):
+                if words[at : at + len(phrase)] == phrase:
+                    phrases[" ".join(phrase)] += sign * pulls[at : at + len(phrase)].sum()
+                    pulls[at : at + len(phrase)] = 0
     return ((phrase, effect) for phrase, effect in phrases.items() if abs(effect) >= _LEAST_EFFECT)

@@ -68,8 +68,9 @@ def fit(
     data, settings = prepared(sales, config, say)
     homes = data.subjects.homes.take(data.training)
     y = data.y[data.training]
-    known = KnownHomes().fit(homes, sale_time_columns(homes.numbers, settings.features.domain.columns))
-    homes, screen = screened(homes, y, known, settings.validation.placeholder_homes, say)
+    sale_time = sale_time_columns(homes.numbers, settings.features.domain.columns)
+    known = KnownHomes().fit(homes, sale_time)
+    homes, screen = screened(homes, y, known, sale_time, settings.validation.placeholder_homes, say)
     validation = choose_validation(data, settings, folds, homes)
     say(f"Learning {data.target} on the {settings.target.scale} scale from {len(y):,} rows.")
     say(f"Validation: {validation.folds.description}.")

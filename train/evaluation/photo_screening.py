@@ -8,17 +8,18 @@ import pandas as pd
 from shared.cli.output import Say
 from shared.errors import count
 from train.appraisal.known_homes import KnownHomes
-from train.appraisal.photo_screen import PhotoScreen, home_keys, without_objections
+from train.appraisal.photo_screen import PhotoScreen, without_objections
 from train.cleaning.groups import linked_groups
 from train.rows.homes import Homes
 
 
 def screened(
-    homes: Homes, y: np.ndarray, known: KnownHomes, placeholder_homes: int, say: Say
+    homes: Homes, y: np.ndarray, known: KnownHomes, sale_time: list[str], placeholder_homes: int, say: Say
 ) -> tuple[Homes, PhotoScreen | None]:
     if not homes.photos.vectors or not homes.photo_counts.any():
         return homes, None
-    screen, looks = PhotoScreen.fit(homes, home_keys(known, homes), placeholder_homes)
+    columns = [name for name in homes.columns if name not in sale_time]
+    screen, looks = PhotoScreen.fit(homes, known.keys(homes), columns, placeholder_homes)
     families = pd.DataFrame({"row": homes.each_photo()[0], "digest": looks.family})[looks.objection == ""]
     homes = replace(homes, groups=linked_groups(homes, y, families, placeholder_homes))
     for objection, number in looks.objection[looks.objection != ""].value_counts().items():

@@ -80,7 +80,12 @@ class Embeddings(Step, tag="embeddings"):
         projected, estimates = self._read(homes)
         credence = self._credence(homes, estimates)
         projected = {block: scores * credence[block][:, None].astype(np.float32) for block, scores in projected.items()}
-        return self._features(homes, projected, {block: estimates[block] * credence[block] for block in estimates})
+        estimates = {block: estimates[block] * credence[block] for block in estimates}
+        for block, shortfall in (self.usual_.for_damage(homes, estimates) if self.usual_ else {}).items():
+            weights = self.weights_[block]
+            projected[block] += np.outer(shortfall, weights / max(weights @ weights, 1e-12))
+            estimates[block] += shortfall
+        return self._features(homes, projected, estimates)
 
     def credence(self, homes: Homes) -> Arrays:
         """How far the photos, under "", and each text column count: from 0 to 1 for each home."""

@@ -46,6 +46,12 @@ class Usual(Saved, tag="usual photos and texts"):
             within[medium] = np.divide(allowed, added, out=np.ones(len(homes)), where=added != 0)
         return {block: believed[block] * within[block.medium] for block in estimates}
 
+    def for_damage(self, homes: Homes, estimates: Blocks) -> Blocks:
+        """What to add to each text block's estimate, so that telling of damage counts as the worst texts did."""
+        damaged = states_damage(homes)
+        blocks = [block for block in estimates if block.medium == TEXTS and damaged.any()]
+        return {block: damaged * np.minimum(self.bounds[TEXTS][0] - estimates[block], 0) for block in blocks}
+
     def _believed(self, homes: Homes, blocks: list[BlockKey], distances: Blocks) -> Blocks:
         """A text that one encoder finds strange is doubted in all its blocks."""
         by_column = {block.column: np.ones(len(homes)) for block in blocks}

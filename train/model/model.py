@@ -21,7 +21,7 @@ from train.appraisal.flags import Flags, say_nothing
 from train.appraisal.known_homes import KnownHomes
 from train.appraisal.money import Money
 from train.appraisal.novelty import Novelty
-from train.appraisal.photo_screen import PhotoScreen, home_keys, without_objections
+from train.appraisal.photo_screen import PhotoScreen, without_objections
 from train.appraisal.photo_shares import photo_table
 from train.appraisal.phrases import Phrases
 from train.appraisal.ranges import Estimates, Ranges
@@ -230,10 +230,8 @@ class Model(Saved, tag="model"):
         )
 
     def _keys(self, homes: Homes, said: np.ndarray | int) -> np.ndarray:
-        """As `home_keys` gives them. A home that has no id takes that of the sale which it is `said` to be of."""
-        keys = home_keys(self.known, homes)
-        keys[:, 0] = np.where((homes.homes == "") & (said >= 0), self.sales.keys[said], keys[:, 0])
-        return keys
+        """A home that has no id takes the key of the sale which it is `said` to be of."""
+        return np.where((homes.homes == "") & (said >= 0), self.sales.keys[said], self.known.keys(homes))
 
     def _flags(self, subjects: Subjects, photos: pd.DataFrame | None) -> Flags:
         homes = subjects.homes
@@ -256,7 +254,7 @@ class Model(Saved, tag="model"):
         adjuster = Adjuster.of(self.sales, self.reasons, self.strengths, self.comparables.traits_, value)
         homes = subjects.homes
         said = _said_sales(subjects)
-        keys = self._keys(homes, said)[:, 0]
+        keys = self._keys(homes, said)
         return Comparison.of(homes, keys, said, values, count, self.comparables, adjuster, self.pipeline, self.columns)
 
 

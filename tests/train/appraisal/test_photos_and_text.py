@@ -99,6 +99,8 @@ def test_the_phrases_that_moved_the_value_are_named(trained):
     phrases = appraise(trained, title=text(5000, "sea view", "word1", "busy road")).phrases
     assert "sea view" in phrases.phrase.iloc[0] and phrases.effect.iloc[0] > 20_000
     assert "busy road" in phrases.phrase.iloc[-1] and phrases.effect.iloc[-1] < -15_000
+    repeated = appraise(trained, title=" ".join([text(5000, "sea view")] * 20)).phrases
+    assert repeated.effect.iloc[0] > 20_000
 
 
 def test_they_are_in_the_files_and_on_the_sheet(trained):
@@ -129,7 +131,7 @@ def test_another_homes_photo_does_not_count(trained, noise):
 def test_a_photo_unlike_any_in_training_does_not_count(trained):
     strange = appraise(trained, [AXES[50] + 0.3 * axis(LOOKS["condition"][0]) + 0.1 * axis(ROOMS["kitchen"])])
     assert strange.value == appraise(trained, []).value
-    assert "a photo is unlike those in training" in strange.flags[0]
+    assert strange.flags[0] == "none of its photos counts; a photo is unlike those in training and does not count"
 
 
 def test_gibberish_counts_for_nothing(trained):
@@ -155,7 +157,7 @@ def test_what_they_add_is_bounded_by_what_they_were_seen_to_add(trained):
     assert np.log(appraise(trained, [photo(9001, 5)], "").value / plain) < 1.1 * seen["photos"].max()
 
 
-def test_a_home_said_to_be_damaged_gains_nothing_from_its_listing(trained):
+def test_a_home_said_to_be_damaged_is_valued_as_the_worst_described_were(trained):
     found = appraise(trained, [photo(9001, 2)], text(999, "sea view", "fire damaged"))
-    assert found.value <= appraise(trained, [], "").value * 1.001
+    assert found.value < 1.03 * appraise(trained, [], text(999, "busy road")).value
     assert (found.flags[0], found.grade[0]) == ("the listing tells of damage", "D")

@@ -17,6 +17,7 @@ CASES = {
     "Never had any water damage": False,
     "Sin daños estructurales": False,
     "Fire pit, water softener and a storm door. Needs updating.": False,
+    "Tear down the wall to open the kitchen": False,
     "": False,
 }
 
