@@ -17,8 +17,9 @@ _COMPONENTS = 128
 _LEAST_COMPONENTS = 16  # in fewer, chance brings vectors close
 _ROWS_A_COMPONENT = 4
 _NEIGHBOURS = 8
-_NEARER = 0.4  # in squared distance, than the last of those neighbours
-_SAME = 0.05  # within this squared distance it is a copy, however many others there are
+_YARDSTICK = 3  # against a later neighbour, all of a rare kind of room would pass for copies
+_NEARER = 0.45  # in squared distance, than that neighbour
+_SAME = 0.15  # within this squared distance it is a copy, however many others there are
 
 
 @dataclass
@@ -39,23 +40,23 @@ class NearCopies(Saved, tag="near copies"):
 
     def originals(self, vectors: np.ndarray) -> np.ndarray:
         """Vectors x several: the known ones that each copies, and -1 where there are no more."""
-        return self._originals(_points(self.whitening, vectors))
+        return self._originals(_points(self.whitening, vectors), _YARDSTICK)
 
     def families(self) -> np.ndarray:
         """For each known vector, a number that it shares with its copies."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        originals = self._originals(self.points)
+        originals = self._originals(self.points, _YARDSTICK + 1)  # each is its own nearest
         rows, ranks = np.nonzero(originals >= 0)
         links = coo_array((np.ones(len(rows)), (rows, originals[rows, ranks])), shape=(len(originals),) * 2)
         return connected_components(links, directed=False)[1]
 
-    def _originals(self, points: np.ndarray) -> np.ndarray:
+    def _originals(self, points: np.ndarray, rank: int) -> np.ndarray:
         distances, rows = self._index.search(points, _NEIGHBOURS)
         squares = distances**2
-        last = np.where(rows >= 0, squares, 0).max(axis=1, keepdims=True)
-        return np.where(squares < np.maximum(_NEARER * last, _SAME), rows, -1)
+        yardstick = np.where(rows >= 0, squares, 0)[:, :rank].max(axis=1, keepdims=True)
+        return np.where(squares < np.maximum(_NEARER * yardstick, _SAME), rows, -1)
 
     @cached_property
     def _index(self) -> Nearest:
