@@ -2,7 +2,7 @@
 
     python scripts/benchmark_accuracy.py DATA [SET ...] [--work FOLDER] [--autogluon SECONDS]
 
-DATA holds a folder for each set. The stores of houses and rentals are made in the work folder, and kept there.
+DATA holds a folder for each set.
 With --autogluon, AutoGluon is installed into an environment of its own there and is run on the sets with a test file.
 """
 
@@ -18,7 +18,7 @@ from scripts.peers import autogluon_errors
 from shared.cli.output import aligned
 from shared.machine.threads import thread_budget
 
-SETS = ["king-county", "seattle", "singapore", "ames", "houses", "rentals"]
+SETS = ["king-county", "seattle", "singapore", "ames"]
 
 
 def _final(model: Path, section: str = "scores") -> float:
@@ -72,26 +72,14 @@ def _autogluon(model: Path, train: Path, test: Path, work: Path, seconds: int) -
 
 def benchmark(name: str, data: Path, work: Path, autogluon: int | None) -> dict[str, str]:
     model = work / f"{name}-model"
-    figures = {}
-    train, test = (next((data / name).glob(f"{part}.csv*"), None) for part in ("train", "test"))
-    options: list[object]
-    if train and test:
-        options = ["--listings", train, test]
-    else:
-        options = ["--store", work / f"{name}.h5"]
-        measure("-m", "extract", data / name / "images", *options)
-        options += ["--folds", folds] if (folds := data / f"{name}-folds.csv").exists() else []
-        texts = ["--config", work / "columns.yaml"]
-        (work / "columns.yaml").write_text("features: {embeddings: {leave_out: [photos, texts]}}")
-        measure("-m", "train", *options, *texts, "--out", model)
-        figures["columns alone"] = f"{_final(model):.4f}"
-    cost = measure("-m", "train", *options, "--out", model, folder=work)
-    figures |= {
+    train, test = (next((data / name).glob(f"{part}.csv*")) for part in ("train", "test"))
+    cost = measure("-m", "train", "--listings", train, test, "--out", model, folder=work)
+    figures = {
         "validation RMSLE": f"{_final(model):.4f}",
         "seconds": f"{cost.seconds:.0f}",
         "peak GB": f"{cost.gigabytes:.1f}",
     }
-    if train and test and "holdout" in json.loads((model / "metrics.json").read_text()):
+    if "holdout" in json.loads((model / "metrics.json").read_text()):
         figures |= _later_sales(model, test, work)
         if autogluon:
             figures[f"AutoGluon, {autogluon} s"] = _autogluon(model, train, test, work, autogluon)
