@@ -18,6 +18,7 @@ NO_HOME = "shows no home"
 COPY = "is a copy of another property's"
 UNLIKE = "is unlike those in training"
 _LEAD = 0.012  # in cosine: of any part of a home over a map or a plan, and of a main room over the other parts
+_MOST = 0.5
 _SAMPLED = 6_000
 _AT_ONCE = 16_384
 _STRANGEST = 0.002
@@ -48,7 +49,10 @@ class Scenes(Saved, tag="scenes"):
         vectors = unit_vectors(np.array([prompts[phrase] for phrase in phrases.values()]))
         good, bad = unit_vectors(np.array([prompts[phrase] for phrase in LOOKS["condition"]]))
         homely = np.array([name not in NOT_HOMES for name in phrases])
-        return cls(list(phrases), vectors, homely, good - bad, np.percentile(sample @ (good - bad), _PERCENTILES))
+        scenes = cls(list(phrases), vectors, homely, good - bad, np.percentile(sample @ (good - bad), _PERCENTILES))
+        if homely[scenes.shown(sample)].mean() < _MOST:  # plans or maps are what this user values by
+            scenes.homely = np.ones_like(homely)
+        return scenes
 
     def shown(self, vectors: np.ndarray) -> np.ndarray:
         """For each unit vector, its place in `names`."""
@@ -89,19 +93,19 @@ class PhotoScreen(Saved, tag="photo screen"):
         encoder = _encoder_for(homes.photos)
         sample = unit_vectors(homes.photos.vectors[encoder][photos[:: 1 + len(photos) // _SAMPLED]])
         scenes = Scenes.of(dict(homes.photos.prompts.get(encoder, {})), sample)
-        if scenes and (homely := scenes.homely[scenes.shown(sample)]).any():
-            sample = sample[homely]
+        if scenes:
+            sample = sample[scenes.homely[scenes.shown(sample)]]
         centre = sample.mean(axis=0)
         strangest, usual = np.quantile(sample @ centre, [_STRANGEST, 0.5])
         least_usual = float(strangest - _MARGIN * (usual - strangest))
         copies = NearCopies.of(sample, _chunks(homes.photos, encoder, photos))
         families = copies.families() if copies else np.arange(len(rows))
-        sharers = (
-            pd.Series(np.where(keys[rows] != 0, keys[rows], rows.astype(keys.dtype)))
-            .groupby(families)
-            .transform("nunique")
-        )
-        placeholders = sharers.to_numpy() >= placeholder_homes
+        owner = pd.Series(np.where(keys[rows] != 0, keys[rows], rows.astype(keys.dtype)))
+        placeholders = owner.groupby(families).transform("nunique").to_numpy() >= placeholder_homes
+        if placeholders.mean() > _MOST:  # as with a builder's drawings, being alike is then no sign of anything
+            copies = None
+            families = np.arange(len(rows))
+            placeholders = np.zeros(len(rows), dtype=bool)
         owners = _identities(homes, keys, columns)[rows] * ~placeholders[:, None]
         screen = cls(encoder, scenes, centre, least_usual, copies, columns, owners)
         return screen, screen._looks(homes, lambda _, chunk: placeholders[chunk]).assign(family=families)

@@ -29,6 +29,10 @@ def linked_groups(homes: Homes, y: np.ndarray, photos: pd.DataFrame | None, plac
     return _components(keyed, len(homes))
 
 
+def joined_groups(groups: np.ndarray, more: Keyed) -> np.ndarray:
+    return _components([(np.arange(len(groups)), groups), more], len(groups))
+
+
 def _components(keyed: list[Keyed], size: int) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

@@ -70,7 +70,7 @@ def fit(
     y = data.y[data.training]
     sale_time = sale_time_columns(homes.numbers, settings.features.domain.columns)
     known = KnownHomes().fit(homes, sale_time)
-    homes, screen = screened(homes, y, known, sale_time, settings.validation.placeholder_homes, say)
+    homes, screen = screened(homes, known, sale_time, settings.validation.placeholder_homes, say)
     validation = choose_validation(data, settings, folds, homes)
     say(f"Learning {data.target} on the {settings.target.scale} scale from {len(y):,} rows.")
     say(f"Validation: {validation.folds.description}.")

@@ -30,9 +30,8 @@ def states_damage(homes: Homes) -> np.ndarray:
         lower = pc.utf8_lower(pa.array(texts, pa.large_string()))
         rows = pc.match_substring_regex(lower, statement).to_numpy(zero_copy_only=False)
         if rows.any():
-            rows[rows] = pc.match_substring_regex(
-                pc.replace_substring_regex(lower.filter(rows), denied, " "), statement
-            )
+            undenied = pc.replace_substring_regex(lower.filter(rows), denied, " ")
+            rows[rows] = pc.match_substring_regex(undenied, statement)
         found.append(rows)
     return any_of(found, len(homes))
 

@@ -81,9 +81,8 @@ class Words(Step, tag="words"):
             homes = self._with_blocks(homes, name, x, reading)
             if least := self.least_known_.get(name):
                 # TF-IDF passes over a stretch of nonsense, which throws an encoder off.
-                whole, passage = np.clip(
-                    2 * self.vocabularies_[name].known_shares(homes.texts[name]) / least - 1, 0, 1
-                ).T
+                known = self.vocabularies_[name].known_shares(homes.texts[name])
+                whole, passage = np.clip(2 * known / least - 1, 0, 1).T
                 credence = {BlockKey.of(WORDS, name): whole, BlockKey.of(TEXTS, name): passage}
                 homes = replace(homes, credence=homes.credence | credence)
         return homes

@@ -13,6 +13,7 @@ from train.config.schema import LearnerSettings
 from train.learners.booster import Boosted, Booster, Fit
 
 _GPU_MEMORY_SHARE = 0.5  # its default takes 95%, and an extractor may be running
+_STAMPS = {"model_guid", "train_finish_time", "training"}  # with these, no two fits would have one model id
 
 
 def catboost_params(fit: Fit) -> dict[str, Any]:
@@ -44,6 +45,8 @@ class CatBoostModel(Boosted, tag="catboost file"):
         model = CatBoostRegressor(**catboost_params(fit))
         watched = _pool(*fit.watched) if fit.watched else None
         model.fit(_pool(fit.x, fit.y), eval_set=watched, early_stopping_rounds=fit.patience)
+        for stamp in _STAMPS.intersection(model.get_metadata()):
+            del model.get_metadata()[stamp]
         return cls(model, model.tree_count_)
 
     def predict(self, x: Any) -> np.ndarray:

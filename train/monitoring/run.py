@@ -49,7 +49,7 @@ def watch(
     subjects, notes = model.read(listings, new.media, spelling)
     later = LaterSales.read(model, listings, subjects, spelling, target)
     prices = np.where(later.sold, later.prices, np.nan)
-    homes = subjects.homes
+    homes = model.screened(subjects.homes)[0]
     said = Said(model, homes, model.appraise_subjects(subjects, Asked()), later.sold & trained_on(model, homes, prices))
     values = said.beside(prices)
     values.insert(0, "date", as_dates(homes.days))

@@ -56,7 +56,8 @@ def test_the_trainers_fits_give_what_they_give_in_one_process(cluster):
     code += f"for options in ([], ['--ray', '{cluster.address}', '--out', 'spread']):\n"
     code += "    assert main(['--listings', 'listings.csv', '--config', 'quick.yaml', *options]) == 0\n"
     code += "from train.valuation import predict\n"
-    code += "assert predict('model', 'listings.csv').values.equals(predict('spread', 'listings.csv').values)"
+    code += "one, two = (predict(each, 'listings.csv').values.drop(columns='model') for each in ('model', 'spread'))\n"
+    code += "assert one.equals(two)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3_000:]
     assert "Ray has 2 nodes" in done.stdout

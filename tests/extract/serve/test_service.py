@@ -20,6 +20,7 @@ from extract.job import extract
 from extract.runtimes.runner import cosines
 from scripts.local_service import data_uri, running_service
 from scripts.town import write_town
+from shared.store.prompts import PROMPTS
 from shared.store.reader import open_store, read_vectors
 from shared.store.upload_queue import UploadQueue
 from tests.test_docs import examples
@@ -147,7 +148,7 @@ def test_uploads_reach_the_store_are_spared_by_prune_and_can_be_removed(http, fo
     assert [http.delete(f"/listings/{id_}").status_code for id_ in ("gone", "gone", "bad")] == [204, 404, 404]
     wait_until(lambda: http.get("/info").json()["unpublished_changes"] == 0)
     with open_store(store) as opened:
-        assert (opened.rows["listings"].id.tolist(), opened.embedded("prompts", "clip").sum()) == ([odd], 15)
+        assert (opened.rows["listings"].id.tolist(), opened.embedded("prompts", "clip").sum()) == ([odd], len(PROMPTS))
 
     summary = extract(folder, store=store, encoders=encoders, prune=True)  # the store's own folder
     assert (summary.photos.done, summary.departed, summary.uploads_without_listing) == (2, 0, [odd])

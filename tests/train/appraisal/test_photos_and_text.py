@@ -8,7 +8,7 @@ import pytest
 
 from shared.store.prompts import LOOKS, NOT_HOMES, PROMPTS, ROOMS
 from tests.stores import write_store
-from tests.train.conftest import QUICK, valuation_sheet
+from tests.train.conftest import QUICK, fit, valuation_sheet
 from train.data.media import MemoryMedia
 from train.job import train
 from train.model.folder import read_model
@@ -161,3 +161,13 @@ def test_a_home_said_to_be_damaged_is_valued_as_the_worst_described_were(trained
     found = appraise(trained, [photo(9001, 2)], text(999, "sea view", "fire damaged"))
     assert found.value < 1.03 * appraise(trained, [], text(999, "busy road")).value
     assert (found.flags[0], found.grade[0]) == ("the listing tells of damage", "D")
+
+
+def test_a_model_of_floor_plans_that_many_homes_share_still_learns_from_them():
+    layout = np.arange(200) % 10
+    plans = np.random.default_rng(0).normal(0, 0.06, (10, SIZE)) + axis(NOT_HOMES["floor plan"])
+    noise = np.random.default_rng(1).normal(0, 0.001, (200, SIZE))
+    write_store(photos=[(at, at, plans[layout[at]] + noise[at]) for at in range(200)], prompts=AXES)
+    sales = pd.DataFrame({"id": range(200), "floor": np.arange(200) % 7, "price": 1e5 * (3 + layout) + np.arange(200)})
+    outcome = fit(sales)
+    assert outcome.scores["final"]["rmsle"] < 0.3 * outcome.columns_alone["rmsle"]

@@ -36,7 +36,8 @@ def left_out(outcome):
 def test_a_status_keeps_asking_prices_out(town, sold, asked):
     outcome = fit(pd.concat([town.assign(status=sold), ASKED.assign(status=asked)]))
     assert outcome.oof.equals(fit(town, out="plain").oof)
-    assert value(ASKED.assign(status=asked)).equals(value(ASKED, "plain"))
+    found, plain = value(ASKED.assign(status=asked)), value(ASKED, "plain")
+    assert found.drop(columns="model").equals(plain.drop(columns="model"))
 
 
 def test_so_does_a_status_in_one_table_alone_or_the_name_of_a_sheet_or_file(town):
